@@ -16,7 +16,7 @@ file(GLOB CORE_SOURCES CONFIGURE_DEPENDS
 add_library(ipro-core STATIC ${CORE_SOURCES} ${UNWIND_SOURCES})
 target_include_directories(ipro-core PUBLIC .)
 target_compile_definitions(ipro-core PUBLIC IPRO_VERSION="${PROJECT_VERSION}"
-                           PRIVATE IPRO_RUNTIME_FROM_PROGRAM="${IPRO_RUNTIME_DIR_FROM_PROGRAM}/libipro-runtime.so")
+                           PRIVATE IPRO_RUNTIMES_FROM_PROGRAM="${IPRO_RUNTIME_DIR_FROM_PROGRAM}")
 target_link_libraries(ipro-core PUBLIC PkgConfig::SQLITE PkgConfig::ELFUTILS PkgConfig::ZLIB stdc++ m)
 if(IPRO_SANITIZE)
     target_compile_options(ipro-core PUBLIC -fsanitize=address,undefined -fno-sanitize-recover=all)
@@ -28,17 +28,39 @@ add_executable(ipro ${CLI_SOURCES})
 target_link_libraries(ipro PRIVATE ipro-core)
 set_target_properties(ipro PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 
-file(GLOB RUNTIME_SOURCES CONFIGURE_DEPENDS runtime/*.c spool/*.c)
-add_library(ipro-runtime MODULE ${RUNTIME_SOURCES} ${UNWIND_SOURCES})
-target_include_directories(ipro-runtime PRIVATE .)
-# Always optimised, since the signal handler must fit a small stack. Fortified calls would go to libc.
-target_compile_options(ipro-runtime PRIVATE -O2 -fvisibility=hidden -fasynchronous-unwind-tables -U_FORTIFY_SOURCE -fno-lto)
-set_source_files_properties(runtime/freestanding.c PROPERTIES COMPILE_OPTIONS -ffreestanding)
-target_link_options(ipro-runtime PRIVATE LINKER:-z,now,-z,initfirst,-z,nodelete,-z,defs,-Bsymbolic,--as-needed)
-target_link_libraries(ipro-runtime PRIVATE pthread dl)
-set_target_properties(ipro-runtime PROPERTIES
-                      LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin/${IPRO_RUNTIME_DIR_FROM_PROGRAM})
-add_dependencies(ipro ipro-runtime)
-
 install(TARGETS ipro DESTINATION ${CMAKE_INSTALL_BINDIR})
-install(TARGETS ipro-runtime DESTINATION ${CMAKE_INSTALL_LIBDIR}/ipro)
+
+# All that runs inside the measured process. Always optimised, since the signal handler must fit a small stack.
+# Fortified calls would go to libc, and a square root that sets errno to libm.
+add_library(ipro-guest INTERFACE)
+target_include_directories(ipro-guest INTERFACE . ${PROJECT_SOURCE_DIR}/include)
+target_compile_options(ipro-guest INTERFACE -O2 -fPIC -fvisibility=hidden -fasynchronous-unwind-tables -U_FORTIFY_SOURCE
+                       -fno-lto -fno-math-errno)
+
+# The runtime and libipro each hold a copy of the recorder.
+file(GLOB RECORDER_SOURCES CONFIGURE_DEPENDS
+     runtime/regions/*.c runtime/openmp/ompt.c runtime/spool_writer.c runtime/text.c spool/*.c)
+file(GLOB RUNTIME_SOURCES CONFIGURE_DEPENDS runtime/*.c runtime/compat/*.c runtime/openmp/*.c)
+list(REMOVE_ITEM RUNTIME_SOURCES ${RECORDER_SOURCES})
+add_library(ipro-recorder OBJECT ${RECORDER_SOURCES})
+add_library(ipro-sampler OBJECT ${RUNTIME_SOURCES} ${UNWIND_SOURCES})
+target_link_libraries(ipro-recorder PRIVATE ipro-guest)
+target_link_libraries(ipro-sampler PRIVATE ipro-guest)
+set_source_files_properties(runtime/freestanding.c PROPERTIES COMPILE_OPTIONS -ffreestanding)
+
+function(add_runtime name)
+    add_library(${name} MODULE $<TARGET_OBJECTS:ipro-recorder> $<TARGET_OBJECTS:ipro-sampler> ${ARGN})
+    target_link_options(${name} PRIVATE LINKER:-z,now,-z,initfirst,-z,nodelete,-z,defs,-Bsymbolic,--as-needed)
+    target_link_libraries(${name} PRIVATE ipro-guest pthread dl)
+    set_target_properties(${name} PROPERTIES
+                          LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin/${IPRO_RUNTIME_DIR_FROM_PROGRAM})
+    add_dependencies(ipro ${name})
+    install(TARGETS ${name} DESTINATION ${CMAKE_INSTALL_LIBDIR}/ipro)
+endfunction()
+
+add_runtime(ipro-runtime)
+add_runtime(ipro-runtime-calls runtime/calls/arch_${CMAKE_SYSTEM_PROCESSOR}.c runtime/calls/arcs.c runtime/calls/gprof.c
+            runtime/calls/instrumented.c runtime/calls/jumps.c)
+set_source_files_properties(runtime/calls/gprof.c PROPERTIES COMPILE_OPTIONS -mgeneral-regs-only)
+
+add_subdirectory(libipro)

@@ -107,6 +107,8 @@ void ipro_describe_selection(struct ipro_table *table, const struct ipro_selecti
         ipro_append(&line, " ", "in process '%s'", selection->filter.process);
     if (selection->filter.thread)
         ipro_append(&line, " ", "in thread '%s'", selection->filter.thread);
+    if (selection->filter.region)
+        ipro_append(&line, " ", "in region '%s'", selection->filter.region);
     if (!isnan(selection->complete_stacks))
         ipro_append(&line, ", ", "%s with complete stacks", ipro_show_share(selection->complete_stacks).text);
     if (selection->filter.function)
@@ -125,8 +127,18 @@ void ipro_add_closing_notes(struct ipro_table *table, const struct ipro_selectio
                         ipro_show_share(self_left_out / selection->whole.value).text);
     if (table->cells.count == 0 && (filter->function || filter->process || filter->thread))
         ipro_table_note(table, "Nothing matches the filter; the views flat, processes and threads show what is there.");
+    if (table->cells.count == 0 && (filter->region || filter->include || filter->exclude))
+        ipro_table_note(table, "Nothing passes the filter of regions; the view regions shows them all without it.");
     for (size_t id = 1; id < selection->profile->notes.count; id++)
         ipro_table_note(table, "%s", selection->profile->notes.items[id].text);
+}
+
+void ipro_note_rows_left_out(struct ipro_table *table, size_t count)
+{
+    if (count > ipro_table_row_count(table))
+        ipro_table_note(table, "%s left out; ipro report --view %s --all shows every row.",
+                        ipro_show_counted((double)(count - ipro_table_row_count(table)), "more row", "more rows").text,
+                        table->view);
 }
 
 struct ipro_cell ipro_known_integer(int64_t value, const char *reason)

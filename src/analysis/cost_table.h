@@ -35,6 +35,9 @@ void ipro_describe_selection(struct ipro_table *table, const struct ipro_selecti
 void ipro_add_closing_notes(struct ipro_table *table, const struct ipro_selection *selection, size_t rows_left_out,
                             double self_left_out);
 
+/* Where rows have no share of the whole. `count` is how many there were. */
+void ipro_note_rows_left_out(struct ipro_table *table, size_t count);
+
 struct ipro_cell ipro_share_cell(const struct ipro_selection *selection, double value);
 struct ipro_cell ipro_known_integer(int64_t value, const char *reason);
 /* "file:line" for people, or null. */

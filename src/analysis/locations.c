@@ -39,7 +39,7 @@ static struct usage *add_up(const struct ipro_selection *selection, bool by_proc
         const struct ipro_value *value = &profile->values.items[i];
         ipro_id location = by_process ? ipro_location_process(profile, value->location) : value->location;
         struct usage *usage = &usages[location];
-        usage->has_values = true;
+        usage->has_values |= value->metric == cpu_time || value->metric == selection->metric;
         usage->cpu_time += value->metric == cpu_time ? value->value : 0;
         usage->samples += value->metric == samples ? value->value : 0;
         if (value->metric != selection->metric)

@@ -2,6 +2,7 @@
 #include "analysis/selection.h"
 
 #include "base/text.h"
+#include "profile/regions.h"
 
 #include <math.h>
 #include <regex.h>
@@ -53,6 +54,10 @@ static int choose_metric(struct ipro_selection *selection, struct ipro_error *er
     const struct ipro_profile *profile = selection->profile;
     const char *wanted = selection->filter.metric;
     selection->metric = wanted ? ipro_profile_find_metric(profile, wanted) : profile->metrics.count > 1;
+    const struct ipro_metric *metric = &profile->metrics.items[selection->metric];
+    if (selection->metric && wanted && (metric->inclusive > 0 || strcmp(metric->combine, "sum") != 0))
+        return ipro_refuse(error, "the views regions and calls show it",
+                           "the metric '%s' cannot be added up along a stack", wanted);
     if (selection->metric)
         return 0;
     if (!wanted)
@@ -89,16 +94,49 @@ static int match_patterns(struct ipro_selection *selection, struct ipro_error *e
     return finish_pattern(&thread, finish_pattern(&process, finish_pattern(&function, 0, error), error), error);
 }
 
-static void keep_values(struct ipro_profile *profile, const bool *location_is_kept, const bool *stack_is_kept)
+static int match_regions(struct ipro_selection *selection, bool *is_within, struct ipro_error *error)
 {
-    size_t count = profile->values.count;
-    profile->values.count = 0;
-    for (size_t i = 0; i < count; i++) {
-        struct ipro_value value = profile->values.items[i];
-        if (location_is_kept[value.location] &&
-            (!stack_is_kept || stack_is_kept[profile->contexts.items[value.context].stack]))
-            profile->values.items[profile->values.count++] = value;
+    const struct ipro_profile *profile = selection->profile;
+    struct pattern within = pattern_of(selection->filter.region), included = pattern_of(selection->filter.include);
+    struct pattern excluded = pattern_of(selection->filter.exclude);
+    for (size_t id = 0; id < profile->regions.count; id++) {
+        const struct ipro_region *region = &profile->regions.items[id];
+        bool is_excluded = matches_name(&excluded, region->name) && excluded.text;
+        is_within[id] = matches_name(&within, region->name) || is_within[region->parent];
+        selection->region_is_shown[id] = matches_name(&included, region->name) && !is_excluded;
     }
+    return finish_pattern(&excluded, finish_pattern(&included, finish_pattern(&within, 0, error), error), error);
+}
+
+/* For an array without a key. `condition` speaks of `item`. */
+#define KEEP_IF(array, first, condition) \
+    do { \
+        size_t count_ = (array).count; \
+        (array).count = (first); \
+        for (size_t i_ = (first); i_ < count_; i_++) { \
+            __typeof__(*(array).items) item = (array).items[i_]; \
+            if (condition) \
+                (array).items[(array).count++] = item; \
+        } \
+    } while (0)
+
+static void keep_places(struct ipro_profile *profile, const bool *location_is_kept, const bool *region_is_kept)
+{
+    const struct ipro_context *contexts = profile->contexts.items;
+    KEEP_IF(profile->values, 0, location_is_kept[item.location] && region_is_kept[contexts[item.context].region]);
+    KEEP_IF(profile->series, 1, location_is_kept[item.location] && region_is_kept[contexts[item.context].region]);
+    KEEP_IF(profile->events, 1, location_is_kept[item.location] && region_is_kept[contexts[item.context].region]);
+    KEEP_IF(profile->edges, 1, !item.source || location_is_kept[item.source]);
+}
+
+static void keep_stacks(struct ipro_profile *profile, const bool *function_is_kept)
+{
+    bool *is_kept = ipro_alloc(profile->stacks.count, sizeof *is_kept);
+    for (ipro_id stack = 0; stack < profile->stacks.count; stack++)
+        is_kept[stack] =
+            is_kept[profile->stacks.items[stack].parent] || function_is_kept[ipro_stack_function(profile, stack)];
+    KEEP_IF(profile->values, 0, is_kept[profile->contexts.items[item.context].stack]);
+    free(is_kept);
 }
 
 /* By the metric and not by count, since samples differ in weight. */
@@ -119,32 +157,47 @@ static void measure_whole(struct ipro_selection *selection)
     free(costs);
 }
 
+static bool has_samples(const struct ipro_profile *profile)
+{
+    ipro_id samples = ipro_profile_find_metric(profile, IPRO_METRIC_SAMPLES);
+    for (size_t i = 0; i < profile->values.count; i++)
+        if (profile->values.items[i].metric == samples)
+            return true;
+    return false;
+}
+
 int ipro_select(struct ipro_selection *selection, struct ipro_profile *profile, const struct ipro_filter *filter,
                 struct ipro_error *error)
 {
     *selection = (struct ipro_selection){
         .profile = profile,
         .filter = *filter,
-        .function_matches = ipro_alloc(profile->functions.count, sizeof(bool)),
+        .has_samples = has_samples(profile),
+        .region_is_shown = ipro_alloc(profile->regions.count, sizeof(bool)),
+        /* With room for the function that each region may become. */
+        .function_matches = ipro_alloc(profile->functions.count + profile->regions.count, sizeof(bool)),
         .location_matches = ipro_alloc(profile->locations.count, sizeof(bool)),
     };
+    bool *is_within = ipro_alloc(profile->regions.count, sizeof *is_within);
     int result = choose_metric(selection, error);
-    if (result != 0 || (result = match_patterns(selection, error)) != 0)
+    if (result == 0 && (result = match_patterns(selection, error)) == 0 &&
+        (result = match_regions(selection, is_within, error)) == 0) {
+        keep_places(profile, selection->location_matches, is_within);
+        measure_whole(selection);
+        keep_stacks(profile, selection->function_matches);
+    }
+    free(is_within);
+    if (result != 0 || !filter->by_region)
         return result;
-    keep_values(profile, selection->location_matches, NULL);
-    measure_whole(selection);
-
-    bool *stack_is_kept = ipro_alloc(profile->stacks.count, sizeof *stack_is_kept);
-    for (ipro_id stack = 0; stack < profile->stacks.count; stack++)
-        stack_is_kept[stack] = stack_is_kept[profile->stacks.items[stack].parent] ||
-                               selection->function_matches[ipro_stack_function(profile, stack)];
-    keep_values(profile, selection->location_matches, stack_is_kept);
-    free(stack_is_kept);
+    size_t first_region = profile->functions.count;
+    ipro_profile_nest_stacks_in_regions(profile);
+    memset(selection->function_matches + first_region, !filter->function, profile->functions.count - first_region);
     return 0;
 }
 
 void ipro_selection_free(struct ipro_selection *selection)
 {
+    free(selection->region_is_shown);
     free(selection->function_matches);
     free(selection->location_matches);
 }

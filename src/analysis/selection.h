@@ -12,21 +12,27 @@ struct ipro_filter {
     const char *function; /* keeps the stacks that pass through one that matches */
     const char *process;  /* a pid, or a pattern for the command */
     const char *thread;   /* a thread id, or a pattern for the name */
+    const char *region;   /* keeps what lies in one that matches */
+    const char *include;  /* these two only choose the rows of views of regions */
+    const char *exclude;
+    bool by_region; /* puts regions above the stacks */
 };
 
 struct ipro_selection {
     const struct ipro_profile *profile;
     struct ipro_filter filter;
     ipro_id metric;
-    /* Of the chosen processes and threads, whatever the function: shares are shares of this. */
+    /* Of the chosen processes, threads and regions, whatever the function: shares are shares of this. */
     struct ipro_cost whole;
     double complete_stacks; /* NAN without samples */
     double unsampled;       /* the part of the whole that is in no stack */
+    bool has_samples;       /* before any filter */
+    bool *region_is_shown;
     bool *function_matches;
     bool *location_matches;
 };
 
-/* Takes the values that the filter excludes out of `profile`. */
+/* Takes what the filter excludes out of `profile`. */
 int ipro_select(struct ipro_selection *selection, struct ipro_profile *profile, const struct ipro_filter *filter,
                 struct ipro_error *error);
 void ipro_selection_free(struct ipro_selection *selection);

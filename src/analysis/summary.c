@@ -17,7 +17,7 @@ static struct ipro_cell value_cell(const struct ipro_metadata *entry)
 }
 
 /* The user's pairs go by their own keys, unless one of ours has that name. */
-static void add_metadata(struct ipro_table *table, const struct ipro_profile *profile)
+void ipro_add_run_meta(struct ipro_table *table, const struct ipro_profile *profile)
 {
     static const char *const expected[] = {"wall_time", "cpu_time", "peak_rss_bytes", "read_bytes", "written_bytes"};
     for (size_t id = 1; id < profile->metadata.count; id++) {
@@ -110,8 +110,13 @@ static void describe_setting(struct ipro_table *table, const struct ipro_profile
     lead_with(table, &line);
     for (size_t id = 1; id < profile->metadata.count; id++) {
         const struct ipro_metadata *entry = &profile->metadata.items[id];
-        if (entry->text && ipro_starts_with(entry->key, IPRO_USER_KEY_PREFIX))
-            ipro_append(&line, ", ", "%s=%s", entry->key + strlen(IPRO_USER_KEY_PREFIX), entry->text);
+        if (!ipro_starts_with(entry->key, IPRO_USER_KEY_PREFIX))
+            continue;
+        ipro_append(&line, ", ", "%s=", entry->key + strlen(IPRO_USER_KEY_PREFIX));
+        if (entry->text)
+            ipro_append(&line, "", "%s", entry->text);
+        else
+            ipro_append(&line, "", "%.12g", entry->number);
     }
     lead_with(table, &line);
 }
@@ -121,7 +126,7 @@ void ipro_view_summary(struct ipro_table *table, const struct ipro_selection *se
 {
     const struct ipro_profile *profile = selection->profile;
     ipro_add_function_rows(table, "summary", selection, ipro_row_limit(options, SUMMARY_ROWS), true);
-    add_metadata(table, profile);
+    ipro_add_run_meta(table, profile);
 
     const char *about_samples = table->lead.items[--table->lead.count];
     describe_run(table, profile);
@@ -129,7 +134,13 @@ void ipro_view_summary(struct ipro_table *table, const struct ipro_selection *se
         describe_setting(table, profile);
     IPRO_PUSH(table->lead, about_samples);
 
-    bool is_explained = false;
+    bool is_explained = ipro_profile_text(profile, IPRO_KEY_RECORDED_BY);
+    if (is_explained)
+        ipro_table_note(table, "The program recorded itself, so there are no samples; ipro run takes those.");
+    if (!options->brief && profile->regions.count > 1)
+        ipro_table_note(table, "The program marked regions: see --view regions.");
+    if (!options->brief && profile->edges.count > 1)
+        ipro_table_note(table, "Calls were counted: see --view calls.");
     for (size_t id = 1; id < profile->notes.count; id++)
         is_explained |= strcmp(profile->notes.items[id].topic, "not-sampled") == 0;
     if (selection->whole.samples < FEW_SAMPLES && !is_explained)

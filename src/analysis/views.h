@@ -9,7 +9,9 @@
 struct ipro_view_options {
     bool abridged; /* for people: the view's usual number of rows, and a note on the rest */
     size_t limit;  /* at most this many rows; 0 for no limit of the caller's */
-    bool brief;    /* a summary without the facts that whoever has just run it knows */
+    bool brief;    /* after a run: without the facts that its user knows, and the notes that the summary gives */
+    bool is_for_people;
+    bool sorts_by_total; /* regions, which otherwise come in the order of their first visits */
 };
 
 typedef void ipro_view_function(struct ipro_table *table, const struct ipro_selection *selection,
@@ -25,6 +27,10 @@ struct ipro_view {
 extern const struct ipro_view ipro_views[];
 
 ipro_view_function ipro_view_summary, ipro_view_flat, ipro_view_tree, ipro_view_callers, ipro_view_lines,
-    ipro_view_modules, ipro_view_threads, ipro_view_processes, ipro_view_metadata;
+    ipro_view_modules, ipro_view_threads, ipro_view_processes, ipro_view_metadata, ipro_view_regions,
+    ipro_view_runtime_report, ipro_view_loops, ipro_view_counters, ipro_view_calls, ipro_view_arcs, ipro_view_score;
+
+/* All that is known of the run, into the table's meta. */
+void ipro_add_run_meta(struct ipro_table *table, const struct ipro_profile *profile);
 
 #endif

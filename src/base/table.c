@@ -6,7 +6,7 @@
 
 void ipro_table_init(struct ipro_table *table, const char *view, const struct ipro_column *columns, size_t count)
 {
-    *table = (struct ipro_table){.view = view, .column_count = count};
+    *table = (struct ipro_table){.view = view, .column_count = count, .indent = 1};
     struct ipro_column *copy = ipro_alloc(count, sizeof *copy);
     for (size_t i = 0; i < count; i++)
         copy[i] = (struct ipro_column){ipro_intern(&table->strings, columns[i].key),

@@ -14,6 +14,8 @@ enum ipro_column_type {
     IPRO_COLUMN_PATH,     /* names from a root; people see the last one, indented */
     IPRO_COLUMN_ID,       /* an integer that is no amount; the numbers start here */
     IPRO_COLUMN_COUNT,
+    IPRO_COLUMN_AMOUNT,  /* of any size, whole or not */
+    IPRO_COLUMN_DECIMAL, /* with six decimals, and no unit */
     IPRO_COLUMN_SECONDS,
     IPRO_COLUMN_BYTES,
     IPRO_COLUMN_SHARE,  /* a fraction */
@@ -53,6 +55,7 @@ struct ipro_table {
     const char *view;
     const struct ipro_column *columns;
     size_t column_count;
+    size_t indent;                       /* for each level of a path, in text */
     IPRO_VECTOR(struct ipro_cell) cells; /* row after row */
     IPRO_SET(struct ipro_path_node) paths;
     IPRO_VECTOR(struct ipro_meta) meta;

@@ -110,3 +110,20 @@ void ipro_guess_consider(struct ipro_guess *guess, const char *candidate)
         guess->distance = distance;
     }
 }
+
+void ipro_write_json_text(FILE *stream, const char *text)
+{
+    putc_unlocked('"', stream);
+    while (*text) {
+        const char *start = text;
+        uint32_t character = ipro_utf8_next(&text);
+        if (character == '"' || character == '\\')
+            fprintf(stream, "\\%c", (int)character);
+        else if (character < 0x20 || (character >= 0x7f && character < 0xa0) || character == IPRO_REPLACEMENT_CHARACTER)
+            fprintf(stream, "\\u%04x", character);
+        else
+            while (start < text)
+                putc_unlocked(*start++, stream);
+    }
+    putc_unlocked('"', stream);
+}

@@ -6,6 +6,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <stdio.h>
 
 enum { IPRO_REPLACEMENT_CHARACTER = 0xfffd };
 #define IPRO_REPLACEMENT_TEXT "\xef\xbf\xbd"
@@ -14,6 +15,8 @@ enum { IPRO_REPLACEMENT_CHARACTER = 0xfffd };
 uint32_t ipro_utf8_next(const char **text);
 /* A copy in valid UTF-8, with control characters spelt out as \x1b, so that a terminal shows and never obeys it. */
 char *ipro_text_printable(const char *text);
+/* In quotes, as valid UTF-8. */
+void ipro_write_json_text(FILE *stream, const char *text);
 /* As it must be typed in a shell. */
 char *ipro_shell_quote(const char *word);
 

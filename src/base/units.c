@@ -17,7 +17,9 @@ struct ipro_quantity ipro_show_seconds(double seconds)
 {
     if (seconds == 0 || fabs(seconds) >= 0.9995)
         return three_digits(seconds, "s");
-    return fabs(seconds) >= 0.9995e-3 ? three_digits(seconds * 1e3, "ms") : three_digits(seconds * 1e6, "us");
+    if (fabs(seconds) >= 0.9995e-3)
+        return three_digits(seconds * 1e3, "ms");
+    return fabs(seconds) >= 0.9995e-6 ? three_digits(seconds * 1e6, "us") : three_digits(seconds * 1e9, "ns");
 }
 
 struct ipro_quantity ipro_show_bytes(double bytes)
@@ -46,6 +48,22 @@ struct ipro_quantity ipro_show_count(double count)
         *end++ = digits[i];
     }
     return shown;
+}
+
+struct ipro_quantity ipro_show_amount(double amount)
+{
+    static const char *const prefixes[] = {"M", "G", "T", "P", "E"};
+    struct ipro_quantity shown;
+    if (fabs(amount) < 1000 || !(fabs(amount) < 1e21)) {
+        snprintf(shown.text, sizeof shown.text, "%.4g", amount);
+        return shown;
+    }
+    if (fabs(amount) < 999999.5)
+        return ipro_show_count(amount);
+    size_t prefix = 0;
+    for (amount /= 1e6; fabs(amount) >= 999.5 && prefix + 1 < sizeof prefixes / sizeof *prefixes; prefix++)
+        amount /= 1000;
+    return three_digits(amount, prefixes[prefix]);
 }
 
 struct ipro_quantity ipro_show_share(double fraction)

@@ -45,11 +45,13 @@ struct ipro_command {
     size_t least_operands;
     size_t most_operands;
     bool operands_end_options;                /* they are another command's line */
+    bool is_internal;                         /* and so in no list */
     const struct ipro_option *const *options; /* ends with NULL */
     int (*run)(const struct ipro_arguments *arguments);
 };
 
-extern const struct ipro_command ipro_command_run, ipro_command_report, ipro_command_export, ipro_command_recover;
+extern const struct ipro_command ipro_command_run, ipro_command_report, ipro_command_export, ipro_command_recover,
+    ipro_command_collect;
 
 /* Parses `argv`, which starts after the command's name, and runs the command or shows its help. */
 int ipro_command_main(const struct ipro_command *command, char **argv, char **own_argv);

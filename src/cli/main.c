@@ -6,13 +6,14 @@
 #include <string.h>
 
 static const struct ipro_command *const commands[] = {&ipro_command_run, &ipro_command_report, &ipro_command_export,
-                                                      &ipro_command_recover};
+                                                      &ipro_command_recover, &ipro_command_collect};
 
 static void show_commands(FILE *stream)
 {
     fprintf(stream, "Example: %s\n\nUsage: ipro COMMAND [OPTION]... [ARGUMENT]...\n\n", commands[0]->example);
     for (size_t i = 0; i < IPRO_COUNT_OF(commands); i++)
-        fprintf(stream, "  %-10s%s\n", commands[i]->name, commands[i]->summary);
+        if (!commands[i]->is_internal)
+            fprintf(stream, "  %-10s%s\n", commands[i]->name, commands[i]->summary);
     fputs("\nipro COMMAND --help lists a command's options; ipro --version gives the version.\n", stream);
 }
 
@@ -36,7 +37,8 @@ static int dispatch(char **argv)
     for (size_t i = 0; i < IPRO_COUNT_OF(commands); i++) {
         if (strcmp(*words, commands[i]->name) == 0)
             return ipro_command_main(commands[i], wants_help ? (char *[]){"--help", NULL} : words + 1, argv);
-        ipro_guess_consider(&guess, commands[i]->name);
+        if (!commands[i]->is_internal)
+            ipro_guess_consider(&guess, commands[i]->name);
     }
     ipro_guess_consider(&guess, "--help");
     ipro_guess_consider(&guess, "--version");

@@ -16,6 +16,18 @@ static struct ipro_choice format_choice(size_t index)
     return (struct ipro_choice){ipro_renderers[index].name, ipro_renderers[index].description, &ipro_renderers[index]};
 }
 
+static struct ipro_choice sort_choice(size_t index)
+{
+    static const bool by_visit = false, by_total = true;
+    static const struct ipro_choice choices[] = {
+        {"visit", "as they were first visited", &by_visit},
+        {"total", "the longest first", &by_total},
+        {0},
+    };
+    return choices[index];
+}
+
+static const struct ipro_option sort = {"--sort", 0, "ORDER", "the order of regions:", sort_choice};
 static const struct ipro_option view = {"--view", 0, "VIEW", "what to show; the first is the default:", view_choice};
 static const struct ipro_option format = {"--format", 0, "FORMAT", "how to show it:", format_choice};
 static const struct ipro_option all = {"--all", 0, NULL, "every row, in text and Markdown too", NULL};
@@ -24,16 +36,19 @@ static const struct ipro_option limit = {"--limit", 0, "ROWS", "only this many o
 static int write_report(const struct ipro_arguments *arguments, const struct ipro_selection *selection, FILE *stream,
                         struct ipro_error *error)
 {
-    const struct ipro_view *chosen = ipro_option_choice(arguments, &view);
+    ipro_view_function *build = ((const struct ipro_view *)ipro_option_choice(arguments, &view))->build;
+    if (!ipro_option_value(arguments, &view) && ipro_profile_text(selection->profile, IPRO_KEY_RECORDED_BY))
+        build = ipro_view_regions; /* it has no samples to sum up */
     const struct ipro_renderer *renderer = ipro_option_choice(arguments, &format);
     long rows = 0;
     ipro_option_number(arguments, &limit, 1, INT_MAX, &rows);
     struct ipro_table table;
     (void)error;
-    chosen->build(
-        &table, selection,
-        &(struct ipro_view_options){.abridged = renderer->is_for_people && !ipro_option_value(arguments, &all),
-                                    .limit = (size_t)rows});
+    build(&table, selection,
+          &(struct ipro_view_options){.abridged = renderer->is_for_people && !ipro_option_value(arguments, &all),
+                                      .is_for_people = renderer->is_for_people,
+                                      .sorts_by_total = *(const bool *)ipro_option_choice(arguments, &sort),
+                                      .limit = (size_t)rows});
     renderer->render(&table, stream, ipro_output_width(stream));
     ipro_table_free(&table);
     return 0;
@@ -53,7 +68,8 @@ const struct ipro_command ipro_command_report = {
     .operands = "FILE",
     .least_operands = 1,
     .most_operands = 1,
-    .options = (const struct ipro_option *const[]){&view, &format, IPRO_FILTER_OPTIONS, &all, &limit,
-                                                   &ipro_option_output, NULL},
+    .options =
+        (const struct ipro_option *const[]){&view, &format, IPRO_FILTER_OPTIONS, &ipro_option_include,
+                                            &ipro_option_exclude, &sort, &all, &limit, &ipro_option_output, NULL},
     .run = report,
 };

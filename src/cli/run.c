@@ -3,6 +3,7 @@
 
 #include "base/text.h"
 #include "collect/preload.h"
+#include "spool/marks.h"
 
 #include <signal.h>
 #include <string.h>
@@ -28,6 +29,12 @@ static const struct ipro_option clock_option = {"--clock", 0, "CLOCK", "what dri
 static const struct ipro_option meta = {"--meta", 0, "KEY=VALUE", "record this with the run; may be repeated", NULL};
 static const struct ipro_option wait_all = {"--wait-all", 0, NULL, "wait for every descendant, not just two seconds",
                                             NULL};
+
+static const struct ipro_option calls = {"--calls", 0, NULL,
+                                         "count calls, in code built with -finstrument-functions or -pg", NULL};
+static const struct ipro_option trace = {"--trace", 0, NULL, "keep every visit of a region, with its time", NULL};
+static const struct ipro_option trace_limit = {"--trace-limit", 0, "VISITS",
+                                               "trace this many in each process, at 20 bytes each (2000000)", NULL};
 
 /* Whoever waits for ipro must see what they would have seen of the command. */
 static int end_as_command_did(int wait_status)
@@ -64,8 +71,10 @@ static int run_and_report(const struct ipro_run_options *options)
 
 static int run(const struct ipro_arguments *arguments)
 {
-    long rate_hz = IPRO_DEFAULT_RATE_HZ;
-    if (!ipro_option_number(arguments, &rate, 1, MAX_RATE_HZ, &rate_hz))
+    long rate_hz = IPRO_DEFAULT_RATE_HZ,
+         trace_visits = ipro_option_value(arguments, &trace) ? IPRO_DEFAULT_TRACE_VISITS : 0;
+    if (!ipro_option_number(arguments, &rate, 1, MAX_RATE_HZ, &rate_hz) ||
+        !ipro_option_number(arguments, &trace_limit, 1, IPRO_MAX_TRACE_VISITS, &trace_visits))
         return IPRO_EXIT_USAGE;
     int status = 0;
     IPRO_VECTOR(const char *) pairs = {0};
@@ -90,8 +99,10 @@ static int run(const struct ipro_arguments *arguments)
             .output = output ? output : usual_output,
             .pairs = pairs.items,
             .pair_count = pairs.count,
-            .clock = *(const enum ipro_clock *)ipro_option_choice(arguments, &clock_option),
-            .rate_hz = (double)rate_hz,
+            .measuring = {.clock = *(const enum ipro_clock *)ipro_option_choice(arguments, &clock_option),
+                          .rate_hz = (double)rate_hz,
+                          .counts_calls = ipro_option_value(arguments, &calls),
+                          .trace_visits = (uint64_t)trace_visits},
             .wait_for_all = ipro_option_value(arguments, &wait_all),
             .full_detail = ipro_option_value(arguments, &ipro_option_full_detail),
         });
@@ -108,7 +119,7 @@ const struct ipro_command ipro_command_run = {
     .least_operands = 1,
     .most_operands = SIZE_MAX,
     .operands_end_options = true,
-    .options = (const struct ipro_option *const[]){&ipro_option_output, &meta, &wait_all, &rate, &clock_option,
-                                                   &ipro_option_full_detail, NULL},
+    .options = (const struct ipro_option *const[]){&ipro_option_output, &calls, &trace, &trace_limit, &meta, &wait_all,
+                                                   &rate, &clock_option, &ipro_option_full_detail, NULL},
     .run = run,
 };

@@ -19,6 +19,13 @@ const struct ipro_option ipro_option_process = {"--process", 0, "PID|PATTERN",
                                                 "only this process, or commands that match", NULL};
 const struct ipro_option ipro_option_thread = {"--thread", 0, "TID|PATTERN", "only this thread, or names that match",
                                                NULL};
+const struct ipro_option ipro_option_region = {"--region", 0, "PATTERN", "only what lies in a region that matches",
+                                               NULL};
+const struct ipro_option ipro_option_by_region = {"--by-region", 0, NULL, "put the open regions above each stack",
+                                                  NULL};
+const struct ipro_option ipro_option_include = {"--include", 0, "PATTERN", "rows only for the regions that match",
+                                                NULL};
+const struct ipro_option ipro_option_exclude = {"--exclude", 0, "PATTERN", "no rows for the regions that match", NULL};
 const struct ipro_option ipro_option_full_detail = {"--full-detail", 0, NULL,
                                                     "keep the rarest stacks, and read all debug info", NULL};
 
@@ -64,6 +71,10 @@ int ipro_write_from_profile(const struct ipro_arguments *arguments, ipro_profile
         .function = ipro_option_value(arguments, &ipro_option_function),
         .process = ipro_option_value(arguments, &ipro_option_process),
         .thread = ipro_option_value(arguments, &ipro_option_thread),
+        .region = ipro_option_value(arguments, &ipro_option_region),
+        .include = ipro_option_value(arguments, &ipro_option_include),
+        .exclude = ipro_option_value(arguments, &ipro_option_exclude),
+        .by_region = ipro_option_value(arguments, &ipro_option_by_region),
     };
     struct ipro_error error;
     struct ipro_profile profile;
@@ -91,20 +102,35 @@ static void suggest_next_step(const struct ipro_run_result *result)
         if (strcmp(profile->notes.items[id].topic, "still-running") == 0 && !result->spool_kept)
             fputs("To wait for every descendant, add --wait-all.\n", stderr);
     ipro_say(stderr, "Wrote %s. Next: ipro report %s%s --view %s", result->output, prefix, file,
-             is_crowd ? "processes" : "tree");
+             profile->edges.count > 1     ? "arcs"
+             : profile->regions.count > 1 ? "regions"
+             : is_crowd                   ? "processes"
+                                          : "tree");
+    if (profile->events.count > 1)
+        ipro_say(stderr, "For Perfetto: ipro export %s%s --to trace -o trace.json", prefix, file);
     free(file);
+}
+
+static void print_briefly(ipro_view_function *view, const struct ipro_selection *selection)
+{
+    struct ipro_table table;
+    view(&table, selection, &(struct ipro_view_options){.abridged = true, .brief = true, .is_for_people = true});
+    if (view == ipro_view_summary)
+        table.lead.items[0] = ipro_intern_format(&table.strings, "ipro: %s", table.lead.items[0]);
+    fputc('\n', stderr);
+    ipro_render_text(&table, stderr, ipro_output_width(stderr));
+    ipro_table_free(&table);
 }
 
 void ipro_print_run_result(struct ipro_run_result *result, bool is_saved)
 {
     struct ipro_selection selection;
-    struct ipro_table table;
     if (ipro_select(&selection, &result->profile, &(struct ipro_filter){0}, &(struct ipro_error){0}) == 0) {
-        ipro_view_summary(&table, &selection, &(struct ipro_view_options){.abridged = true, .brief = true});
-        table.lead.items[0] = ipro_intern_format(&table.strings, "ipro: %s", table.lead.items[0]);
-        fputc('\n', stderr);
-        ipro_render_text(&table, stderr, ipro_output_width(stderr));
-        ipro_table_free(&table);
+        print_briefly(ipro_view_summary, &selection);
+        if (result->profile.regions.count > 1)
+            print_briefly(ipro_view_regions, &selection);
+        if (result->profile.edges.count > 1)
+            print_briefly(ipro_view_calls, &selection);
     }
     ipro_selection_free(&selection);
     if (result->kept_as)

@@ -4,6 +4,7 @@
 #include "base/files.h"
 #include "base/units.h"
 #include "collect/locations.h"
+#include "collect/marks.h"
 #include "collect/stacks.h"
 #include "collect/thinning.h"
 #include "profile/store.h"
@@ -26,6 +27,12 @@ static void note_losses(struct ipro_profile *profile, const struct ipro_recordin
         [IPRO_LOST_CHILDREN] = {"forked process", "forked processes",
                                 "could not open the spool (another user or root folder, no free descriptor, or a "
                                 "full disk) and went unmeasured"},
+        [IPRO_LOST_MARKS] =
+            {"mark of a region", "marks of regions",
+             "could not be stored, for want of room in the spool, of memory, or past 4,096 open ranges"},
+        [IPRO_LOST_VALUES] = {"value of a counter or metadata", "values of counters or metadata",
+                              "could not be kept, being no finite number, or past a thread's limit of names"},
+        [IPRO_LOST_CALLS] = {"call", "calls", "could not be counted, for want of room in the spool or of memory"},
     };
     for (size_t kind = 0; kind < IPRO_LOSS_KINDS; kind++)
         if (recording->losses[kind] > 0)
@@ -38,6 +45,18 @@ static void note_losses(struct ipro_profile *profile, const struct ipro_recordin
                           ipro_show_counted((double)recording->damaged_records, "record", "records").text);
     ipro_profile_set_number(profile, "samples_lost", (double)recording->losses[IPRO_LOST_SAMPLES]);
     ipro_profile_set_number(profile, "samples_thinned", (double)recording->thinned_samples);
+}
+
+static void note_pauses(struct ipro_profile *profile, const struct ipro_recording *recording)
+{
+    double cpu_time = 0;
+    for (size_t i = 0; i < recording->threads.count; i++)
+        cpu_time += (double)recording->threads.items[i].paused_cpu_ns / 1e9;
+    if (cpu_time == 0)
+        return;
+    ipro_profile_set_number(profile, "paused_cpu_time", cpu_time);
+    ipro_profile_note(profile, "paused", "The program paused the measuring for %s of CPU time, which is in no row.",
+                      ipro_show_seconds(cpu_time).text);
 }
 
 static void complete_metadata(struct ipro_profile *profile)
@@ -57,10 +76,15 @@ void ipro_collect(struct ipro_profile *profile, struct ipro_recording *recording
     ipro_profile_add_metric(profile, IPRO_METRIC_CPU_TIME, "s");
     ipro_profile_add_metric(profile, IPRO_METRIC_SAMPLES, "count");
     ipro_add_locations(profile, recording);
+    ipro_add_regions(profile, recording);
+    ipro_add_mistakes(profile, recording);
+    ipro_add_timeline(profile, recording);
     if (!full_detail)
         ipro_thin_rare_stacks(recording);
     ipro_add_stacks(profile, recording, held, full_detail);
+    ipro_add_calls(profile, recording);
     complete_metadata(profile);
+    note_pauses(profile, recording);
     note_losses(profile, recording);
 }
 

@@ -9,13 +9,6 @@
 #include <time.h>
 #include <unistd.h>
 
-uint64_t ipro_now_ns(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
-}
-
 /* All but those that must stop ipro along with the program. */
 static sigset_t watched_signals(void)
 {
@@ -71,7 +64,7 @@ int ipro_job_start(struct ipro_job *job, const char *path, char *const *command,
     int failure_pipe[2], code = 0;
     if (pipe2(failure_pipe, O_CLOEXEC) != 0)
         return ipro_fail(error, errno, "raise the limit on open files (ulimit -n)", "cannot start %s", path);
-    job->start_ns = ipro_now_ns();
+    job->start_ns = ipro_monotonic_ns();
     /* Not vfork, whose child would count ipro's memory in its own peak. */
     job->pid = fork();
     if (job->pid == 0)
@@ -116,12 +109,12 @@ static void reap_children(struct ipro_job *job)
             job->peak_rss_bytes = (double)usage.ru_maxrss * 1024;
         IPRO_PUSH(job->events, {.kind = IPRO_LIFE_REAPED_BY_IPRO,
                                 .pid = pid,
-                                .time_ns = ipro_now_ns(),
+                                .time_ns = ipro_monotonic_ns(),
                                 .cpu_ns = (uint64_t)((user + system) * 1e9)});
         if (pid == job->pid && !job->has_ended) {
             job->has_ended = true;
             job->wait_status = status;
-            job->end_ns = ipro_now_ns();
+            job->end_ns = ipro_monotonic_ns();
         }
     }
 }
@@ -139,7 +132,7 @@ static void pass_on(struct ipro_job *job, const siginfo_t *info)
     if (from_a_process && info->si_pid == getpid())
         return; /* SIGPIPE or SIGXFSZ, from a write of our own */
     if (number == SIGTERM || ((number == SIGINT || number == SIGHUP || number == SIGQUIT) && !is_ignored(number)))
-        job->told_to_end_ns = ipro_now_ns();
+        job->told_to_end_ns = ipro_monotonic_ns();
     if (number == SIGTERM)
         job->terminated_ns = job->told_to_end_ns;
     if (job->has_ended || (ipro_witness_saw(&job->witness, number) && getpgid(job->pid) == getpgrp()))

@@ -6,6 +6,7 @@
 #include "base/error.h"
 #include "collect/recording.h"
 #include "collect/witness.h"
+#include "spool/counter.h"
 #include "sys/processes.h"
 
 #include <signal.h>
@@ -29,8 +30,6 @@ struct ipro_job {
     ipro_process_list strangers; /* children that ipro had before, such as a shell's process substitutions */
     struct ipro_witness witness;
 };
-
-uint64_t ipro_now_ns(void);
 
 /* Blocks signals for the rest of ipro's life, so that none can end it before the profile is written. */
 void ipro_job_init(struct ipro_job *job);

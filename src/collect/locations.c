@@ -62,7 +62,10 @@ static void add_processes(struct placer *placer)
     ipro_id node = add_location(profile, "node", 0, ipro_profile_text(profile, "host"), IPRO_UNKNOWN);
     for (size_t id = 1; id < placer->tree.processes.count; id++) {
         const struct ipro_process *process = &placer->tree.processes.items[id];
-        ipro_id location = add_location(profile, "process", node, process->command, process->pid);
+        ipro_id location = add_location(
+            profile, "process", node,
+            process->command || !process->last_image ? process->command : ipro_profile_text(profile, "command"),
+            process->pid);
         profile->locations.items[location].parent_pid = process->parent_pid > 0 ? process->parent_pid : IPRO_UNKNOWN;
         profile->locations.items[location].status = ipro_intern(&profile->strings, status_of(placer, process));
         placer->location_of_process[id] = location;
@@ -79,7 +82,7 @@ static void add_threads(struct placer *placer, struct ipro_recording *recording)
         first_thread[recording->threads.items[i].image] = i;
     for (size_t step = 0; step < recording->events.count; step++) {
         const struct ipro_life_event *event = &recording->events.items[step];
-        if (event->kind != IPRO_LIFE_FORKED && event->kind != IPRO_LIFE_STARTED)
+        if (!ipro_life_starts_image(event))
             continue;
         ipro_id process = placer->tree.process_of_image[event->image];
         for (size_t i = first_thread[event->image];
@@ -92,12 +95,16 @@ static void add_threads(struct placer *placer, struct ipro_recording *recording)
                                                 raw->tid ? raw->tid : IPRO_UNKNOWN);
             thread->thread_count += raw->thread_count;
             thread->cpu_ns += raw->cpu_ns;
+            thread->sampled_ns += raw->paused_cpu_ns; /* so that it is not taken for unsampled */
             raw->location = thread->location;
+            if (raw->only_marks && profile->locations.items[thread->location].name)
+                continue;
             profile->locations.items[thread->location].name =
-                raw->tid ? ipro_intern(&profile->strings, raw->name)
-                         : ipro_intern_format(
-                               &profile->strings, "[%s]",
-                               ipro_show_counted((double)thread->thread_count, "later thread", "later threads").text);
+                raw->tid || raw->only_marks
+                    ? ipro_intern(&profile->strings, raw->tid ? raw->name : "[later threads]")
+                    : ipro_intern_format(
+                          &profile->strings, "[%s]",
+                          ipro_show_counted((double)thread->thread_count, "later thread", "later threads").text);
         }
     }
     for (size_t i = 0; i < recording->samples.count; i++) {

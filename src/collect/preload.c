@@ -2,6 +2,7 @@
 #include "collect/preload.h"
 
 #include "base/text.h"
+#include "profile/calls.h"
 #include "spool/perf_clock.h"
 #include "sys/machine.h"
 
@@ -48,12 +49,13 @@ static int choose_clock(enum ipro_clock *clock, double rate_hz, struct ipro_prof
 }
 
 /* Relative to ipro itself, so that an installation can be moved. The build folder has the same shape. */
-static int find_runtime(char **path, const struct ipro_spool_folder *spool, struct ipro_error *error)
+static int find_runtime(char **path, const char *name, const struct ipro_spool_folder *spool, struct ipro_error *error)
 {
     char *self = realpath("/proc/self/exe", NULL);
     if (!self)
         return ipro_fail(error, errno, "mount /proc", "cannot find ipro's own folder");
-    char *expected = ipro_format("%.*s%s", (int)(ipro_base_name(self) - self), self, IPRO_RUNTIME_FROM_PROGRAM);
+    char *expected =
+        ipro_format("%.*s%s/%s", (int)(ipro_base_name(self) - self), self, IPRO_RUNTIMES_FROM_PROGRAM, name);
     *path = realpath(expected, NULL);
     int result = *path ? 0
                        : ipro_fail(error, errno, "move ipro's bin and lib folders together, or install it again",
@@ -73,17 +75,22 @@ static int find_runtime(char **path, const struct ipro_spool_folder *spool, stru
     return result;
 }
 
-int ipro_preload_prepare(struct ipro_preload *preload, const struct ipro_spool_folder *spool, enum ipro_clock clock,
-                         double rate_hz, struct ipro_profile *profile, struct ipro_error *error)
+int ipro_preload_prepare(struct ipro_preload *preload, const struct ipro_spool_folder *spool,
+                         struct ipro_measuring measuring, struct ipro_profile *profile, struct ipro_error *error)
 {
     char *runtime = NULL;
     *preload = (struct ipro_preload){0};
-    int result = choose_clock(&clock, rate_hz, profile, error);
+    int result = choose_clock(&measuring.clock, measuring.rate_hz, profile, error);
+    if (measuring.counts_calls)
+        ipro_profile_set_text(profile, IPRO_KEY_CALLS, "counted");
+    if (measuring.trace_visits)
+        ipro_profile_set_number(profile, "trace_limit", (double)measuring.trace_visits);
     if (result == 0)
-        result = find_runtime(&runtime, spool, error);
+        result = find_runtime(&runtime, measuring.counts_calls ? "libipro-runtime-calls.so" : "libipro-runtime.so",
+                              spool, error);
     if (result == 0) {
-        preload->settings_entry =
-            ipro_format(IPRO_SETTINGS_PREFIX "%c%" PRIu64 ":%s", clock, (uint64_t)(1e9 / rate_hz), spool->path);
+        preload->settings_entry = ipro_format(IPRO_SETTINGS_PREFIX "%c%" PRIu64 ",%" PRIu64 ":%s", measuring.clock,
+                                              (uint64_t)(1e9 / measuring.rate_hz), measuring.trace_visits, spool->path);
         char **room = ipro_alloc(ipro_handover_words(environ, runtime), sizeof *room);
         preload->environment = ipro_handover_build(room, environ, runtime, preload->settings_entry);
     }

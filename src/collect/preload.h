@@ -9,14 +9,21 @@
 
 enum { IPRO_DEFAULT_RATE_HZ = 250 };
 
+struct ipro_measuring {
+    enum ipro_clock clock;
+    double rate_hz;
+    bool counts_calls;
+    uint64_t trace_visits; /* the most for each process; 0 for no trace */
+};
+
 struct ipro_preload {
     char **environment;
     char *settings_entry;
 };
 
-/* What the chosen clock cannot do is noted in `profile`. */
-int ipro_preload_prepare(struct ipro_preload *preload, const struct ipro_spool_folder *spool, enum ipro_clock clock,
-                         double rate_hz, struct ipro_profile *profile, struct ipro_error *error);
+/* What is measured, and what the chosen clock cannot do, is noted in `profile`. */
+int ipro_preload_prepare(struct ipro_preload *preload, const struct ipro_spool_folder *spool,
+                         struct ipro_measuring measuring, struct ipro_profile *profile, struct ipro_error *error);
 void ipro_preload_free(struct ipro_preload *preload);
 
 #endif

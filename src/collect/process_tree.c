@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 #include "collect/process_tree.h"
 
+#include "spool/counter.h"
+
 struct pid_holder {
     int pid;
     ipro_id process;
@@ -8,7 +10,7 @@ struct pid_holder {
 
 struct builder {
     struct ipro_process_tree *tree;
-    const struct ipro_recording *recording;
+    struct ipro_recording *recording;
     uint64_t *thread_cpu_ns; /* of each image */
     IPRO_SET(struct pid_holder) holders;
 };
@@ -76,12 +78,25 @@ static void apply_image(struct builder *builder, ipro_id id, size_t index)
     uint64_t accounted_ns = image->start_cpu_ns + builder->thread_cpu_ns[index];
     builder->tree->process_of_image[index] = id;
     process->command = image->command ? image->command : process->command;
-    process->unmeasured_path = NULL;
-    process->has_image = true;
+    process->unmeasured_path = image->is_unsampled ? process->unmeasured_path : NULL;
+    process->has_image |= !image->is_unsampled;
+    process->last_image = index + 1;
     process->exited = image->exited;
     process->cpu_ns = larger(process->cpu_ns, larger(accounted_ns, image->end_cpu_ns));
     process->children_cpu_ns = larger(process->children_cpu_ns, image->children_cpu_ns);
     process->outside_threads_cpu_ns += excess(image->end_cpu_ns, accounted_ns);
+}
+
+/* Whatever happens to a process next ends its image. */
+static void end_last_image(struct builder *builder, const struct ipro_process *process,
+                           const struct ipro_life_event *event)
+{
+    struct ipro_raw_image *image =
+        process->last_image ? &builder->recording->images.items[process->last_image - 1] : NULL;
+    if (!image || image->end_ns)
+        return;
+    image->is_live = event->kind == IPRO_LIFE_STILL_RUNNING;
+    image->end_ns = image->is_live ? ipro_monotonic_ns() : event->time_ns;
 }
 
 static void apply(struct builder *builder, const struct ipro_life_event *event)
@@ -90,6 +105,7 @@ static void apply(struct builder *builder, const struct ipro_life_event *event)
     struct ipro_process *process = &builder->tree->processes.items[id];
     if (id == 0)
         return;
+    end_last_image(builder, process, event);
     switch (event->kind) {
     case IPRO_LIFE_FORKED:
     case IPRO_LIFE_STARTED:

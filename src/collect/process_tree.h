@@ -12,7 +12,8 @@ struct ipro_process {
     ipro_id parent;
     const char *command;
     const char *unmeasured_path; /* of the program that it last started, if no image followed */
-    bool has_image;
+    size_t last_image;           /* plus 1 */
+    bool has_image;              /* one that was sampled */
     bool exited;
     bool reaped;
     bool reaped_by_ipro;
@@ -29,7 +30,7 @@ struct ipro_process_tree {
     ipro_id *process_of_image;
 };
 
-/* Sorts the recording's events. */
+/* Sorts the recording's events, and gives each image the end that they show. */
 void ipro_process_tree_build(struct ipro_process_tree *tree, struct ipro_recording *recording);
 void ipro_process_tree_free(struct ipro_process_tree *tree);
 

@@ -3,6 +3,7 @@
 
 #include "base/text.h"
 #include "code/binary.h"
+#include "collect/image_reader.h"
 #include "sys/processes.h"
 #include "unwind/unwind.h"
 
@@ -11,23 +12,12 @@
 #include <string.h>
 #include <unistd.h>
 
-struct image_reader {
-    struct ipro_recording *recording;
-    const struct ipro_spool_header *header;
-    size_t cell_count;
-    size_t image;
-    ipro_id modules[IPRO_SPOOL_MAX_MODULES + 1];
-    struct cell_meaning {
-        enum ipro_record_type type;
-        uint32_t index; /* of its node or its thread */
-    } * cells;
-};
-
 void ipro_recording_init(struct ipro_recording *recording)
 {
     *recording = (struct ipro_recording){0};
     IPRO_SET_INIT(recording->modules, file_stamp);
     IPRO_SET_INIT(recording->nodes, address);
+    ipro_set_init(&recording->marks.set, sizeof *recording->marks.items, 0);
 }
 
 void ipro_recording_free(struct ipro_recording *recording)
@@ -38,31 +28,35 @@ void ipro_recording_free(struct ipro_recording *recording)
     free(recording->images.items);
     free(recording->threads.items);
     free(recording->samples.items);
+    ipro_set_free(&recording->marks.set);
+    free(recording->loop_points.items);
+    free(recording->visits.items);
+    free(recording->arcs.items);
     free(recording->events.items);
 }
 
-static const char *text_within(struct image_reader *reader, const struct ipro_record *record, const char *text)
+const char *ipro_text_within(struct ipro_image_reader *reader, const struct ipro_record *record, const char *text)
 {
     const char *end = (const char *)record + (size_t)record->cells * IPRO_SPOOL_CELL_BYTES;
     return ipro_intern_format(&reader->recording->strings, "%.*s", text < end ? (int)(end - text) : 0, text);
 }
 
-static bool read_command(struct image_reader *reader, const struct ipro_record *record, size_t cell)
+static bool read_command(struct ipro_image_reader *reader, const struct ipro_record *record, size_t cell)
 {
     (void)cell;
     reader->recording->images.items[reader->image].command =
-        text_within(reader, record, ((const struct ipro_command_record *)record)->command);
+        ipro_text_within(reader, record, ((const struct ipro_command_record *)record)->command);
     return true;
 }
 
-static bool read_module(struct image_reader *reader, const struct ipro_record *record, size_t cell)
+static bool read_module(struct ipro_image_reader *reader, const struct ipro_record *record, size_t cell)
 {
     const struct ipro_module_record *module = (const struct ipro_module_record *)record;
     (void)cell;
     if (module->id == 0 || module->id > IPRO_SPOOL_MAX_MODULES || module->build_id_bytes > IPRO_SPOOL_BUILD_ID_BYTES)
         return false;
     struct ipro_raw_module raw = {.identity = module->identity,
-                                  .path = text_within(reader, record, module->path),
+                                  .path = ipro_text_within(reader, record, module->path),
                                   .file_stamp = module->file_stamp,
                                   .is_runtime = module->is_runtime != 0};
     if (module->build_id_bytes)
@@ -72,57 +66,56 @@ static bool read_module(struct image_reader *reader, const struct ipro_record *r
     return true;
 }
 
-static bool read_thread(struct image_reader *reader, const struct ipro_record *record, size_t cell)
+static bool read_thread(struct ipro_image_reader *reader, const struct ipro_record *record, size_t cell)
 {
     const struct ipro_thread_record *thread = (const struct ipro_thread_record *)record;
     struct ipro_recording *recording = reader->recording;
-    reader->cells[cell] = (struct cell_meaning){IPRO_RECORD_THREAD, (uint32_t)recording->threads.count};
+    reader->cells[cell] = (struct ipro_cell_meaning){IPRO_RECORD_THREAD, (uint32_t)recording->threads.count};
     IPRO_PUSH(recording->threads,
               {.image = reader->image,
                .tid = thread->tid,
                .thread_count = thread->thread_count,
                .cpu_ns = thread->cpu_ns,
+               .paused_cpu_ns = thread->paused_cpu_ns,
                .name = ipro_intern_format(&recording->strings, "%.*s", (int)sizeof thread->name, thread->name)});
     return true;
 }
 
-static bool refers_to(const struct image_reader *reader, uint64_t cell, enum ipro_record_type type)
-{
-    return cell < reader->cell_count && reader->cells[cell].type == type;
-}
-
-static bool read_frame(struct image_reader *reader, const struct ipro_record *record, size_t cell)
+static bool read_frame(struct ipro_image_reader *reader, const struct ipro_record *record, size_t cell)
 {
     const struct ipro_node_record *node = (const struct ipro_node_record *)record;
     uint32_t module = ipro_frame_module(node->key);
-    if (module > IPRO_SPOOL_MAX_MODULES || (node->parent && !refers_to(reader, node->parent, IPRO_RECORD_FRAME)))
+    if (module > IPRO_SPOOL_MAX_MODULES || (node->parent && !ipro_refers_to(reader, node->parent, IPRO_RECORD_FRAME)))
         return false;
     ipro_id id = IPRO_SET_ADD(reader->recording->nodes, reader->cells[node->parent].index, reader->modules[module],
                               ipro_frame_address(node->key));
-    reader->cells[cell] = (struct cell_meaning){IPRO_RECORD_FRAME, id};
+    reader->cells[cell] = (struct ipro_cell_meaning){IPRO_RECORD_FRAME, id};
     return true;
 }
 
-static bool read_samples(struct image_reader *reader, const struct ipro_record *record, size_t cell)
+static bool read_samples(struct ipro_image_reader *reader, const struct ipro_record *record, size_t cell)
 {
     const struct ipro_samples_record *samples = (const struct ipro_samples_record *)record;
-    uint64_t thread_cell = ipro_frame_address(samples->node.key);
+    uint64_t thread_cell = samples->node.key & IPRO_CELL_MASK,
+             region_cell = samples->node.key >> IPRO_CELL_BITS & IPRO_CELL_MASK;
     (void)cell;
-    if (!refers_to(reader, samples->node.parent, IPRO_RECORD_FRAME) ||
-        !refers_to(reader, thread_cell, IPRO_RECORD_THREAD))
+    if (!ipro_refers_to(reader, samples->node.parent, IPRO_RECORD_FRAME) ||
+        !ipro_refers_to(reader, thread_cell, IPRO_RECORD_THREAD) ||
+        (region_cell && !ipro_refers_to(reader, region_cell, IPRO_RECORD_MARK)))
         return false;
     if (samples->samples > 0)
         IPRO_PUSH(reader->recording->samples, {.node = reader->cells[samples->node.parent].index,
+                                               .mark = reader->cells[region_cell].index,
                                                .thread = reader->cells[thread_cell].index,
                                                .cpu_ns = samples->cpu_ns,
                                                .samples = samples->samples});
     return true;
 }
 
-static bool read_launch(struct image_reader *reader, const struct ipro_record *record, size_t cell)
+static bool read_launch(struct ipro_image_reader *reader, const struct ipro_record *record, size_t cell)
 {
     const struct ipro_launch_record *launch = (const struct ipro_launch_record *)record;
-    const char *path = text_within(reader, record, launch->path_and_command);
+    const char *path = ipro_text_within(reader, record, launch->path_and_command);
     (void)cell;
     IPRO_PUSH(reader->recording->events,
               {.kind = launch->pid == reader->header->pid ? IPRO_LIFE_EXECUTING : IPRO_LIFE_SPAWNED,
@@ -130,11 +123,11 @@ static bool read_launch(struct image_reader *reader, const struct ipro_record *r
                .parent_pid = reader->header->pid,
                .time_ns = launch->time_ns,
                .path = path,
-               .command = text_within(reader, record, launch->path_and_command + strlen(path) + 1)});
+               .command = ipro_text_within(reader, record, launch->path_and_command + strlen(path) + 1)});
     return true;
 }
 
-static bool read_reap(struct image_reader *reader, const struct ipro_record *record, size_t cell)
+static bool read_reap(struct ipro_image_reader *reader, const struct ipro_record *record, size_t cell)
 {
     const struct ipro_reap_record *reap = (const struct ipro_reap_record *)record;
     (void)cell;
@@ -148,7 +141,7 @@ static bool read_reap(struct image_reader *reader, const struct ipro_record *rec
 
 static const struct {
     size_t least_bytes;
-    bool (*read)(struct image_reader *reader, const struct ipro_record *record, size_t cell);
+    ipro_record_reader *read;
 } record_readers[] = {
     [IPRO_RECORD_COMMAND] = {sizeof(struct ipro_command_record), read_command},
     [IPRO_RECORD_MODULE] = {sizeof(struct ipro_module_record), read_module},
@@ -157,18 +150,25 @@ static const struct {
     [IPRO_RECORD_SAMPLES] = {sizeof(struct ipro_samples_record), read_samples},
     [IPRO_RECORD_LAUNCH] = {sizeof(struct ipro_launch_record), read_launch},
     [IPRO_RECORD_REAP] = {sizeof(struct ipro_reap_record), read_reap},
+    [IPRO_RECORD_TIMING] = {sizeof(struct ipro_timing_record), ipro_read_timing},
+    [IPRO_RECORD_MARK] = {sizeof(struct ipro_mark_record), ipro_read_mark},
+    [IPRO_RECORD_TEXT] = {sizeof(struct ipro_text_record), ipro_read_text},
+    [IPRO_RECORD_LOOP] = {sizeof(struct ipro_loop_record), ipro_read_loop},
+    [IPRO_RECORD_TRACE] = {sizeof(struct ipro_trace_record), ipro_read_trace},
+    [IPRO_RECORD_ARC] = {sizeof(struct ipro_arc_record), ipro_read_arc},
 };
 
-/* A record refers only to earlier ones, so one pass does. */
-static void read_records(struct image_reader *reader)
+/* Only a trace refers to later records, so it alone needs a second pass. */
+static void read_records(struct ipro_image_reader *reader, bool of_traces)
 {
     for (size_t cell = sizeof *reader->header / IPRO_SPOOL_CELL_BYTES; cell < reader->cell_count;) {
         const struct ipro_record *record = (const void *)((const char *)reader->header + cell * IPRO_SPOOL_CELL_BYTES);
         size_t type = record->type, cells = record->cells;
         bool fits = cells > 0 && cells <= reader->cell_count - cell;
-        if (type != IPRO_RECORD_VOID && !(fits && type < IPRO_COUNT_OF(record_readers) &&
-                                          cells * IPRO_SPOOL_CELL_BYTES >= record_readers[type].least_bytes &&
-                                          record_readers[type].read(reader, record, cell)))
+        if (type != IPRO_RECORD_VOID && (type == IPRO_RECORD_TRACE) == of_traces &&
+            !(fits && type < IPRO_COUNT_OF(record_readers) &&
+              cells * IPRO_SPOOL_CELL_BYTES >= record_readers[type].least_bytes &&
+              record_readers[type].read(reader, record, cell)))
             reader->recording->damaged_records++;
         cell += fits ? cells : 1;
     }
@@ -181,14 +181,18 @@ void ipro_recording_add_image(struct ipro_recording *recording, const void *byte
         recording->damaged_records += size >= sizeof *header && header->magic != 0; /* 0: killed as it started */
         return;
     }
-    struct image_reader *reader = ipro_alloc(1, sizeof *reader);
+    struct ipro_image_reader *reader = ipro_alloc(1, sizeof *reader);
     reader->recording = recording;
     reader->header = header;
     reader->cell_count = size / IPRO_SPOOL_CELL_BYTES;
     reader->image = recording->images.count;
     reader->cells = ipro_alloc(reader->cell_count, sizeof *reader->cells);
-    IPRO_PUSH(recording->images,
-              {NULL, header->start_cpu_ns, header->end_cpu_ns, header->children_cpu_ns, header->exited != 0});
+    IPRO_PUSH(recording->images, {.start_cpu_ns = header->start_cpu_ns,
+                                  .end_cpu_ns = header->end_cpu_ns,
+                                  .children_cpu_ns = header->children_cpu_ns,
+                                  .exited = header->exited != 0,
+                                  .is_unsampled = header->is_unsampled != 0,
+                                  .end_ns = header->end_ns});
     IPRO_PUSH(recording->events, {.kind = header->origin == IPRO_ORIGIN_FORK ? IPRO_LIFE_FORKED : IPRO_LIFE_STARTED,
                                   .pid = header->pid,
                                   .parent_pid = header->parent_pid,
@@ -197,7 +201,9 @@ void ipro_recording_add_image(struct ipro_recording *recording, const void *byte
     for (size_t kind = 0; kind < IPRO_LOSS_KINDS; kind++)
         recording->losses[kind] += header->losses[kind];
     recording->thinned_samples += header->thinned_samples;
-    read_records(reader);
+    read_records(reader, false);
+    if (recording->images.items[reader->image].timing.trace_limit)
+        read_records(reader, true);
     free(reader->cells);
     free(reader);
 }
@@ -206,7 +212,8 @@ void ipro_recording_add_image(struct ipro_recording *recording, const void *byte
 static void read_image_file(struct ipro_recording *recording, int fd, bool detach)
 {
     struct ipro_spool_header header;
-    if (pread(fd, &header, sizeof header, 0) != sizeof header)
+    if (pread(fd, &header, sizeof header, 0) != sizeof header ||
+        (recording->only_pid && header.pid != recording->only_pid))
         return;
     size_t size = header.used_bytes < IPRO_SPOOL_MAX_BYTES ? header.used_bytes : IPRO_SPOOL_MAX_BYTES;
     void *bytes = ipro_alloc(size, 1);
@@ -245,4 +252,19 @@ void ipro_recording_add_survivor(struct ipro_recording *recording, int pid, int 
                                   .time_ns = UINT64_MAX,
                                   .cpu_ns = ipro_live_cpu_ns(pid),
                                   .command = ipro_intern_owned(&recording->strings, ipro_live_command(pid))});
+}
+
+/* A pid may have been used again, which is why the mapping is looked for. */
+bool ipro_recording_add_survivors(struct ipro_recording *recording, const char *spool_path)
+{
+    char *resolved = realpath(spool_path, NULL);
+    size_t count = recording->events.count;
+    for (size_t i = 0; resolved && i < count; i++) {
+        struct ipro_life_event event = recording->events.items[i];
+        if (ipro_life_starts_image(&event) && !recording->images.items[event.image].exited && !recording->only_pid &&
+            ipro_live_maps_file(event.pid, resolved))
+            ipro_recording_add_survivor(recording, event.pid, event.parent_pid);
+    }
+    free(resolved);
+    return recording->events.count > count;
 }

@@ -5,7 +5,7 @@
 
 #include "base/set.h"
 #include "base/strings.h"
-#include "spool/spool.h"
+#include "collect/raw_marks.h"
 
 #include <stdbool.h>
 
@@ -28,13 +28,17 @@ struct ipro_raw_thread {
     int tid;
     uint32_t thread_count;
     uint64_t cpu_ns;
+    uint64_t paused_cpu_ns;
+    bool only_marks; /* the root of a tree of marks; if the thread was sampled, it has another entry */
     const char *name;
     ipro_id location; /* given later */
 };
 
 struct ipro_raw_samples {
     ipro_id node;
-    ipro_id location; /* given later */
+    ipro_id mark;     /* of the open region, or 0 */
+    ipro_id location; /* these two are given later */
+    ipro_id region;
     size_t thread;
     uint64_t cpu_ns;
     uint64_t samples;
@@ -46,6 +50,10 @@ struct ipro_raw_image {
     uint64_t end_cpu_ns;
     uint64_t children_cpu_ns;
     bool exited;
+    bool is_unsampled;
+    bool is_live;    /* read while it was running */
+    uint64_t end_ns; /* 0 if nothing saw it end */
+    struct ipro_raw_timing timing;
 };
 
 enum ipro_life_event_kind {
@@ -70,6 +78,11 @@ struct ipro_life_event {
     const char *command;
 };
 
+static inline bool ipro_life_starts_image(const struct ipro_life_event *event)
+{
+    return event->kind == IPRO_LIFE_FORKED || event->kind == IPRO_LIFE_STARTED;
+}
+
 typedef IPRO_VECTOR(struct ipro_life_event) ipro_life_events;
 
 struct ipro_recording {
@@ -79,7 +92,12 @@ struct ipro_recording {
     IPRO_VECTOR(struct ipro_raw_image) images;
     IPRO_VECTOR(struct ipro_raw_thread) threads;
     IPRO_VECTOR(struct ipro_raw_samples) samples;
+    IPRO_SET(struct ipro_raw_mark) marks;
+    IPRO_VECTOR(struct ipro_loop_point) loop_points;
+    IPRO_VECTOR(struct ipro_raw_visit) visits;
+    IPRO_VECTOR(struct ipro_raw_arc) arcs;
     ipro_life_events events;
+    int only_pid; /* set before reading, to leave other processes out */
     uint64_t losses[IPRO_LOSS_KINDS];
     uint64_t thinned_samples;
     uint64_t damaged_records;
@@ -93,5 +111,7 @@ void ipro_recording_read(struct ipro_recording *recording, int spool_fd, bool de
 void ipro_recording_add_image(struct ipro_recording *recording, const void *bytes, size_t size);
 /* Notes a process that is running at this moment. */
 void ipro_recording_add_survivor(struct ipro_recording *recording, int pid, int parent_pid);
+/* Finds those that still map the spool, and gives whether there are any. */
+bool ipro_recording_add_survivors(struct ipro_recording *recording, const char *spool_path);
 
 #endif

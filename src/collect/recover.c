@@ -3,24 +3,8 @@
 
 #include "collect/collect.h"
 #include "collect/spool_folder.h"
-#include "sys/processes.h"
 
 #include <math.h>
-
-/* Gives whether there are any. A pid may have been used again, so the process must still map this spool. */
-static bool add_survivors(struct ipro_recording *recording, const char *spool_path)
-{
-    char *resolved = realpath(spool_path, NULL);
-    size_t count = recording->events.count;
-    for (size_t i = 0; resolved && i < count; i++) {
-        struct ipro_life_event event = recording->events.items[i];
-        if ((event.kind == IPRO_LIFE_FORKED || event.kind == IPRO_LIFE_STARTED) &&
-            !recording->images.items[event.image].exited && ipro_live_maps_file(event.pid, resolved))
-            ipro_recording_add_survivor(recording, event.pid, event.parent_pid);
-    }
-    free(resolved);
-    return recording->events.count > count;
-}
 
 int ipro_recover(const char *spool_path, const char *output, bool full_detail, struct ipro_run_result *result,
                  struct ipro_error *error)
@@ -35,12 +19,14 @@ int ipro_recover(const char *spool_path, const char *output, bool full_detail, s
     result->output = output ? output : intended ? intended : "recovered.ipro";
     if (isnan(ipro_profile_number(&result->profile, "wall_time")))
         ipro_profile_note(&result->profile, "recovered",
-                          "Recovered after ipro itself was killed, so wall time, memory and I/O are not known.");
+                          "Recovered after %s, so wall time, memory and I/O are not known.",
+                          ipro_profile_text(&result->profile, IPRO_KEY_RECORDED_BY) ? "the program wrote no output"
+                                                                                    : "ipro itself was killed");
 
     struct ipro_recording recording;
     ipro_recording_init(&recording);
     ipro_recording_read(&recording, spool.fd, false);
-    result->spool_kept = add_survivors(&recording, spool_path);
+    result->spool_kept = ipro_recording_add_survivors(&recording, spool_path);
     ipro_collect(&result->profile, &recording, NULL, full_detail);
     ipro_recording_free(&recording);
 

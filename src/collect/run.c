@@ -47,7 +47,8 @@ static void copy_facts(struct ipro_profile *to, const struct ipro_profile *from)
 static void add_outcome(struct ipro_profile *profile, const struct run *run)
 {
     const struct ipro_job *job = &run->job;
-    uint64_t now_ns = ipro_now_ns(), end_ns = job->has_ended && !run->options->wait_for_all ? job->end_ns : now_ns;
+    uint64_t now_ns = ipro_monotonic_ns(),
+             end_ns = job->has_ended && !run->options->wait_for_all ? job->end_ns : now_ns;
     ipro_profile_set_number(profile, "wall_time", (double)(end_ns - job->start_ns) / 1e9);
     if (!job->has_ended)
         return;
@@ -126,15 +127,15 @@ static void supervise(struct run *run)
         ipro_job_poll(job, POLL_NS);
         ipro_held_files_update(&run->held, run->spool.fd);
         /* A batch system follows SIGTERM with SIGKILL for all, so a program that lingers gets a first file now. */
-        if (!job->has_ended && job->terminated_ns > saved_ns && ipro_now_ns() > job->terminated_ns + grace_ns) {
-            saved_ns = ipro_now_ns();
+        if (!job->has_ended && job->terminated_ns > saved_ns && ipro_monotonic_ns() > job->terminated_ns + grace_ns) {
+            saved_ns = ipro_monotonic_ns();
             write_profile(run, &(struct ipro_error){0});
         }
     }
     while (job->told_to_end_ns <= job->end_ns && ipro_job_has_survivors(job)) {
         run->was_outlived = true;
         bool is_patient = run->options->wait_for_all && !job->terminated_ns;
-        if (!is_patient && ipro_now_ns() > job->end_ns + grace_ns)
+        if (!is_patient && ipro_monotonic_ns() > job->end_ns + grace_ns)
             break;
         ipro_job_poll(job, POLL_NS);
         ipro_held_files_update(&run->held, run->spool.fd);
@@ -148,7 +149,7 @@ static int start(struct run *run, struct ipro_error *error)
     ipro_add_run_facts(&run->facts, options->command, run->program_path);
     for (size_t i = 0; i < options->pair_count; i++)
         ipro_add_user_pair(&run->facts, options->pairs[i]);
-    int status = ipro_preload_prepare(&preload, &run->spool, options->clock, options->rate_hz, &run->facts, error);
+    int status = ipro_preload_prepare(&preload, &run->spool, options->measuring, &run->facts, error);
     if (status == 0)
         status = ipro_spool_save_manifest(&run->spool, &run->facts, options->output, error);
     if (status == 0) {

@@ -4,8 +4,8 @@
 #define IPRO_COLLECT_RUN_H
 
 #include "base/error.h"
+#include "collect/preload.h"
 #include "profile/profile.h"
-#include "spool/handover.h"
 
 struct ipro_run_options {
     char **command;
@@ -13,8 +13,7 @@ struct ipro_run_options {
     const char *output;
     const char *const *pairs; /* KEY=VALUE */
     size_t pair_count;
-    enum ipro_clock clock;
-    double rate_hz;
+    struct ipro_measuring measuring;
     bool wait_for_all;
     bool full_detail;
 };

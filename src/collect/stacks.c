@@ -49,6 +49,12 @@ static void find_used_points(struct stack_namer *namer)
         namer->is_used[node->parent] = true;
         IPRO_SET_ADD(namer->points, .address = node->address, .module = node->module);
     }
+    for (const struct ipro_raw_arc *arc = recording->arcs.items;
+         arc && arc < recording->arcs.items + recording->arcs.count; arc++) {
+        if (arc->caller.address)
+            IPRO_SET_ADD(namer->points, .address = arc->caller.address, .module = arc->caller.module);
+        IPRO_SET_ADD(namer->points, .address = arc->callee.address, .module = arc->callee.module);
+    }
 }
 
 static bool is_the_file_that_ran(const struct ipro_raw_module *module, const struct ipro_binary *binary, int fd)
@@ -196,15 +202,24 @@ static void add_values(struct stack_namer *namer)
         ipro_id stack = stack_of[samples->node];
         if (recording->modules.items[recording->nodes.items[samples->node].module].is_runtime)
             stack = IPRO_SET_ADD(profile->stacks, stack, ipro_profile_add_mark(profile, IPRO_MARK_RUNTIME));
-        ipro_id context = IPRO_SET_ADD(profile->contexts, .stack = stack);
+        ipro_id context = IPRO_SET_ADD(profile->contexts, samples->region, stack);
         IPRO_PUSH(profile->values, {(double)samples->cpu_ns / 1e9, context, samples->location, cpu_time});
         IPRO_PUSH(profile->values, {(double)samples->samples, context, samples->location, sample_count});
     }
     free(stack_of);
 }
 
-void ipro_add_stacks(struct ipro_profile *profile, const struct ipro_recording *recording,
-                     const struct ipro_held_files *held, bool full_detail)
+/* The function that was compiled there, and not one that was inlined into it. */
+static void name_function(const struct stack_namer *namer, struct ipro_raw_code *code)
+{
+    const struct code_point *point =
+        &namer->points.items[IPRO_SET_FIND(namer->points, .address = code->address, .module = code->module)];
+    if (point->frame_count > 0)
+        code->function = namer->profile->frames.items[namer->frames.items[point->first_frame]].function;
+}
+
+void ipro_add_stacks(struct ipro_profile *profile, struct ipro_recording *recording, const struct ipro_held_files *held,
+                     bool full_detail)
 {
     struct stack_namer namer = {.profile = profile, .recording = recording, .held = held};
     namer.is_used = ipro_alloc(recording->nodes.count, sizeof *namer.is_used);
@@ -213,6 +228,10 @@ void ipro_add_stacks(struct ipro_profile *profile, const struct ipro_recording *
     find_used_points(&namer);
     name_points(&namer, full_detail);
     add_values(&namer);
+    for (size_t i = 0; i < recording->arcs.count; i++) {
+        name_function(&namer, &recording->arcs.items[i].caller);
+        name_function(&namer, &recording->arcs.items[i].callee);
+    }
     ipro_set_free(&namer.points.set);
     free(namer.frames.items);
     free(namer.module_seconds);

@@ -16,8 +16,10 @@ static int compare_samples(const void *left_item, const void *right_item, void *
 {
     const struct ipro_raw_samples *left = left_item, *right = right_item;
     const uint32_t *position = context;
-    return left->location != right->location ? IPRO_COMPARE(left->location, right->location)
-                                             : IPRO_COMPARE(position[left->node], position[right->node]);
+    if (left->location != right->location)
+        return IPRO_COMPARE(left->location, right->location);
+    return left->region != right->region ? IPRO_COMPARE(left->region, right->region)
+                                         : IPRO_COMPARE(position[left->node], position[right->node]);
 }
 
 /* Empties the entries that are dropped, and gives the number of samples that went. */

@@ -8,13 +8,16 @@
 
 #include <stdio.h>
 
+typedef int ipro_format_writer(const struct ipro_profile *profile, ipro_id metric, FILE *stream,
+                               struct ipro_error *error);
+
 /* A missing function means that direction is not supported. */
 struct ipro_format {
     const char *name;
     const char *description;
     bool (*sniff)(const uint8_t *head, size_t size);
     int (*read)(struct ipro_profile *profile, const char *path, struct ipro_error *error);
-    int (*write)(const struct ipro_profile *profile, ipro_id metric, FILE *stream, struct ipro_error *error);
+    ipro_format_writer *write;
 };
 
 /* Ends with a NULL name. */
@@ -23,6 +26,6 @@ extern const struct ipro_format ipro_formats[];
 /* Recognises the file by its content, and reads it into a profile that has just been initialised. */
 int ipro_read_profile(struct ipro_profile *profile, const char *path, struct ipro_error *error);
 
-int ipro_folded_write(const struct ipro_profile *profile, ipro_id metric, FILE *stream, struct ipro_error *error);
+ipro_format_writer ipro_folded_write, ipro_trace_write, ipro_filter_write;
 
 #endif

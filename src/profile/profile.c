@@ -71,19 +71,29 @@ ipro_id ipro_profile_add_file(struct ipro_profile *profile, const char *name)
     return name ? IPRO_SET_ADD(profile->files, ipro_intern(&profile->strings, name)) : 0;
 }
 
-ipro_id ipro_profile_add_mark(struct ipro_profile *profile, const char *mark)
+ipro_id ipro_profile_add_named_frame(struct ipro_profile *profile, const char *name, const char *module_name)
 {
-    ipro_id module = IPRO_SET_ADD(profile->modules, .name = ipro_intern(&profile->strings, IPRO_NO_MODULE));
-    ipro_id function = IPRO_SET_ADD(profile->functions, .name = ipro_intern(&profile->strings, mark),
+    ipro_id module = IPRO_SET_ADD(profile->modules, .name = ipro_intern(&profile->strings, module_name));
+    ipro_id function = IPRO_SET_ADD(profile->functions, .name = ipro_intern(&profile->strings, name),
                                     .line = IPRO_UNKNOWN, .module = module);
     return IPRO_SET_ADD(profile->frames, .address = IPRO_UNKNOWN, .line = IPRO_UNKNOWN, .function = function);
 }
 
-ipro_id ipro_profile_add_metric(struct ipro_profile *profile, const char *name, const char *unit)
+ipro_id ipro_profile_add_mark(struct ipro_profile *profile, const char *mark)
+{
+    return ipro_profile_add_named_frame(profile, mark, IPRO_NO_MODULE);
+}
+
+ipro_id ipro_profile_declare_metric(struct ipro_profile *profile, struct ipro_metric metric)
 {
     struct ipro_strings *strings = &profile->strings;
-    return IPRO_SET_ADD(profile->metrics, .name = ipro_intern(strings, name), .unit = ipro_intern(strings, unit),
-                        .combine = ipro_intern(strings, "sum"));
+    return IPRO_SET_ADD(profile->metrics, ipro_intern(strings, metric.name), ipro_intern(strings, metric.unit),
+                        ipro_intern(strings, metric.combine), metric.inclusive);
+}
+
+ipro_id ipro_profile_add_metric(struct ipro_profile *profile, const char *name, const char *unit)
+{
+    return ipro_profile_declare_metric(profile, (struct ipro_metric){name, unit, "sum", false});
 }
 
 ipro_id ipro_profile_find_metric(const struct ipro_profile *profile, const char *name)

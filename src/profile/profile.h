@@ -15,7 +15,11 @@ enum { IPRO_UNKNOWN = -1 };
 #define IPRO_METRIC_CPU_TIME "cpu_time"
 #define IPRO_METRIC_SAMPLES "samples"
 
-/* Metadata from --meta is kept under this prefix, so that it can never collide with a key of ours. */
+/* There, as "libipro", when a program recorded itself and so has no samples. */
+#define IPRO_KEY_RECORDED_BY "recorded_by"
+
+/* Metadata from --meta and from the program is kept under this prefix, so that it can never collide with a key of ours.
+ */
 #define IPRO_USER_KEY_PREFIX "user."
 
 /* Frames that stand for no code. They lie in the module IPRO_NO_MODULE. */
@@ -186,8 +190,11 @@ double ipro_profile_number(const struct ipro_profile *profile, const char *key);
 void ipro_profile_note(struct ipro_profile *profile, const char *topic, const char *format, ...) IPRO_PRINTF(3, 4);
 
 ipro_id ipro_profile_add_file(struct ipro_profile *profile, const char *name);
-/* A frame for one of the IPRO_MARK_ names. */
+/* A frame that stands for no code. */
+ipro_id ipro_profile_add_named_frame(struct ipro_profile *profile, const char *name, const char *module_name);
+/* That of one of the IPRO_MARK_ names. */
 ipro_id ipro_profile_add_mark(struct ipro_profile *profile, const char *mark);
+ipro_id ipro_profile_declare_metric(struct ipro_profile *profile, struct ipro_metric metric);
 /* An exclusive metric that is summed. */
 ipro_id ipro_profile_add_metric(struct ipro_profile *profile, const char *name, const char *unit);
 ipro_id ipro_profile_find_metric(const struct ipro_profile *profile, const char *name);

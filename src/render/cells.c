@@ -16,6 +16,10 @@ static char *show_number(enum ipro_column_type type, double number)
         return ipro_format("%s", ipro_show_bytes(number).text);
     case IPRO_COLUMN_COUNT:
         return ipro_format("%s", ipro_show_count(number).text);
+    case IPRO_COLUMN_AMOUNT:
+        return ipro_format("%s", ipro_show_amount(number).text);
+    case IPRO_COLUMN_DECIMAL:
+        return ipro_format("%.6f", number);
     case IPRO_COLUMN_SHARE:
         return ipro_format("%s", ipro_show_share(number).text);
     case IPRO_COLUMN_MARGIN: /* rounded up, so that it never claims too much */

@@ -4,29 +4,12 @@
 
 #include "base/text.h"
 
-static void write_text(FILE *stream, const char *text)
-{
-    putc_unlocked('"', stream);
-    while (*text) {
-        const char *start = text;
-        uint32_t character = ipro_utf8_next(&text);
-        if (character == '"' || character == '\\')
-            fprintf(stream, "\\%c", (int)character);
-        else if (character < 0x20 || (character >= 0x7f && character < 0xa0) || character == IPRO_REPLACEMENT_CHARACTER)
-            fprintf(stream, "\\u%04x", character);
-        else
-            while (start < text)
-                putc_unlocked(*start++, stream);
-    }
-    putc_unlocked('"', stream);
-}
-
 static void write_texts(FILE *stream, const char *const *texts, size_t count)
 {
     fputc('[', stream);
     for (size_t i = 0; i < count; i++) {
         fputs(i > 0 ? ", " : "", stream);
-        write_text(stream, texts[i]);
+        ipro_write_json_text(stream, texts[i]);
     }
     fputc(']', stream);
 }
@@ -35,7 +18,7 @@ static void write_key(FILE *stream, const char *key, bool *is_first)
 {
     fputs(*is_first ? "" : ", ", stream);
     *is_first = false;
-    write_text(stream, key);
+    ipro_write_json_text(stream, key);
     fputs(": ", stream);
 }
 
@@ -45,7 +28,7 @@ static void write_cell(FILE *stream, const struct ipro_table *table, const struc
     if (cell->kind == IPRO_CELL_NUMBER) {
         ipro_write_number(stream, cell->number);
     } else if (cell->kind == IPRO_CELL_TEXT) {
-        write_text(stream, cell->text);
+        ipro_write_json_text(stream, cell->text);
     } else if (cell->kind == IPRO_CELL_PATH) {
         ipro_path_names(table, cell->path, names);
         write_texts(stream, names->items, names->count);
@@ -58,7 +41,7 @@ static void write_reason(FILE *stream, const char *key, const char *reason, bool
 {
     if (key && reason) {
         write_key(stream, key, is_first);
-        write_text(stream, reason);
+        ipro_write_json_text(stream, reason);
     }
 }
 
@@ -88,7 +71,7 @@ void ipro_render_json(const struct ipro_table *table, FILE *stream, size_t width
     ipro_name_list names = {0};
     (void)width;
     fputs("{\"view\": ", stream);
-    write_text(stream, table->view);
+    ipro_write_json_text(stream, table->view);
     fputs(",\n \"meta\": {", stream);
     write_meta(stream, table, &names);
     fputs("},\n \"rows\": [", stream);

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /* Aligned columns within a width. When they do not fit, the widest texts are shortened, and then the columns of
- * text after the main one are dropped from the right. */
+ * text after the main one are dropped from the right. Last go the columns of numbers, also from the right. */
 #include "render/cells.h"
 
 #include "base/text.h"
@@ -8,7 +8,7 @@
 
 #include <string.h>
 
-enum { GAP = 2, LEAST_TEXT_WIDTH = 14, LEAST_MAIN_WIDTH = 32, LEAST_NAME_WIDTH = 20 };
+enum { GAP = 2, LEAST_TEXT_WIDTH = 14, LEAST_MAIN_WIDTH = 32, LEAST_NAME_WIDTH = 20, FEW_NUMBERS = 5 };
 
 struct text_column {
     size_t index;
@@ -42,7 +42,7 @@ static struct text_column measure_column(const struct ipro_table *table, size_t 
     for (size_t row = 0; row < ipro_table_row_count(table); row++) {
         const struct ipro_cell *cell = &ipro_table_row(table, row)[index];
         char *text = ipro_cell_for_people(table, column->type, cell);
-        size_t needed = depth_of(table, cell) + ipro_text_width(text);
+        size_t needed = table->indent * depth_of(table, cell) + ipro_text_width(text);
         width = needed > width ? needed : width;
         free(text);
     }
@@ -69,10 +69,13 @@ static size_t line_width(const text_layout *layout, size_t cap)
 /* One step towards a narrower table; false when there is none left. */
 static bool give_way(text_layout *layout)
 {
-    size_t text_columns = 0;
-    for (size_t i = 0; i < layout->count; i++)
+    size_t text_columns = 0, last_number = 0;
+    for (size_t i = 0; i < layout->count; i++) {
         text_columns += !ipro_column_is_numeric(layout->items[i].type);
-    if (text_columns > 2 && layout->items[layout->count - 1].type == IPRO_COLUMN_TEXT) {
+        last_number = ipro_column_is_numeric(layout->items[i].type) ? i : last_number;
+    }
+    bool has_many_numbers = layout->count - text_columns > FEW_NUMBERS;
+    if (text_columns > (has_many_numbers ? 1 : 2) && layout->items[layout->count - 1].type == IPRO_COLUMN_TEXT) {
         layout->count--;
         return true;
     }
@@ -86,7 +89,12 @@ static bool give_way(text_layout *layout)
         layout->count--;
         return true;
     }
-    return false;
+    if (has_many_numbers) {
+        layout->count--;
+        memmove(&layout->items[last_number], &layout->items[last_number + 1],
+                (layout->count - last_number) * sizeof *layout->items);
+    }
+    return has_many_numbers;
 }
 
 static text_layout lay_out(const struct ipro_table *table, size_t width)
@@ -111,8 +119,9 @@ static char *fitted_cell(const struct ipro_table *table, const struct text_colum
     char *text = ipro_cell_for_people(table, column->type, cell);
     size_t depth = depth_of(table, cell), name_width = ipro_text_width(text);
     size_t room = column->width > LEAST_NAME_WIDTH ? column->width - LEAST_NAME_WIDTH : 0;
-    bool fits = depth <= room || depth + name_width <= column->width;
-    char *indent = fits ? ipro_format("%*s", (int)depth, "") : ipro_format("%*zu ", (int)room, depth);
+    size_t spaces = table->indent * depth;
+    bool fits = spaces <= room || spaces + name_width <= column->width;
+    char *indent = fits ? ipro_format("%*s", (int)spaces, "") : ipro_format("%*zu ", (int)room, depth);
     ipro_text_fit(text, column->width - strlen(indent), holds_functions(column->type));
     ipro_append(&indent, "", "%s", text);
     free(text);
@@ -140,6 +149,21 @@ static void write_line(FILE *stream, const struct ipro_table *table, const text_
     fputc('\n', stream);
 }
 
+/* NULL if all the numbers are shown. */
+static char *note_on_dropped_numbers(const struct ipro_table *table, const text_layout *layout)
+{
+    char *titles = NULL;
+    for (size_t index = 0, place = 0; index < table->column_count; index++) {
+        if (place < layout->count && layout->items[place].index == index)
+            place++;
+        else if (ipro_column_is_numeric(table->columns[index].type) && ipro_column_is_shown(table, index))
+            ipro_append(&titles, ", ", "%s", table->columns[index].title);
+    }
+    char *note = titles ? ipro_format("No room for %s; widen the terminal, or use --format csv.", titles) : NULL;
+    free(titles);
+    return note;
+}
+
 void ipro_render_text(const struct ipro_table *table, FILE *stream, size_t width)
 {
     for (size_t i = 0; i < table->lead.count; i++) {
@@ -147,16 +171,19 @@ void ipro_render_text(const struct ipro_table *table, FILE *stream, size_t width
         ipro_write_wrapped(stream, line, width);
         free(line);
     }
+    ipro_note_list notes = ipro_notes_for_people(table);
     if (table->cells.count > 0) {
         text_layout layout = lay_out(table, width);
+        char *dropped = note_on_dropped_numbers(table, &layout);
+        if (dropped)
+            IPRO_PUSH(notes, dropped);
         fputs(table->lead.count > 0 ? "\n" : "", stream);
         write_line(stream, table, &layout, NULL);
         for (size_t row = 0; row < ipro_table_row_count(table); row++)
             write_line(stream, table, &layout, ipro_table_row(table, row));
         free(layout.items);
     }
-    ipro_note_list notes = ipro_notes_for_people(table);
-    fputs(notes.count > 0 ? "\n" : "", stream);
+    fputs(notes.count > 0 && table->lead.count + table->cells.count > 0 ? "\n" : "", stream);
     for (size_t i = 0; i < notes.count; i++) {
         ipro_write_wrapped(stream, notes.items[i], width);
         free(notes.items[i]);

@@ -32,6 +32,11 @@ bool ipro_environment_take_settings(char *const *environment)
     return true;
 }
 
+char *ipro_environment_runtime_path(void)
+{
+    return runtime_path;
+}
+
 static bool starts_with(const char *text, const char *prefix)
 {
     return strncmp(text, prefix, strlen(prefix)) == 0;

@@ -10,6 +10,8 @@ extern struct ipro_settings ipro_settings;
 
 /* False when this process was not started under ipro. */
 bool ipro_environment_take_settings(char *const *environment);
+/* Empty unless that succeeded. */
+char *ipro_environment_runtime_path(void);
 void ipro_environment_hide(char **initial_environment);
 
 /* Declares `name` as the environment to pass in place of `given`. A small one lives on the stack, and a

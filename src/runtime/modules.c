@@ -18,7 +18,7 @@ static struct {
     _Atomic uint64_t stamp;
     atomic_uint generation;
 } stamps[IPRO_SPOOL_MAX_MODULES];
-static atomic_uint unload_generation = 1;
+atomic_uint ipro_unload_generation = 1;
 
 static struct ipro_span find_build_id(const struct ipro_loaded_object *object)
 {
@@ -122,7 +122,7 @@ static const char *find_path(struct ipro_module_scratch *scratch, const struct i
 static uint64_t stamp_of(struct ipro_module_scratch *scratch, const struct ipro_loaded_object *object, uint32_t id)
 {
     struct stat file = {0};
-    unsigned generation = unload_generation;
+    unsigned generation = ipro_unload_generation;
     if (stamps[id - 1].generation != generation) {
         if (read_mapped_path(scratch, object) != LINK_DELETED &&
             IPRO_KERNEL(SYS_newfstatat, AT_FDCWD, find_path(scratch, object), &file, 0) == 0)
@@ -135,7 +135,7 @@ static uint64_t stamp_of(struct ipro_module_scratch *scratch, const struct ipro_
 IPRO_EXPORT int dlclose(void *handle)
 {
     int result = ipro_next()->dlclose(handle);
-    unload_generation++;
+    ipro_unload_generation++;
     return result;
 }
 

@@ -17,6 +17,9 @@ struct ipro_module_scratch {
     char link[IPRO_HANDOVER_MAX_PATH + 4 * IPRO_HEX_BYTES];
 };
 
+/* Goes up whenever code may have been unloaded. */
+extern atomic_uint ipro_unload_generation __attribute__((visibility("hidden")));
+
 bool ipro_modules_find(struct ipro_module_scratch *scratch, uint64_t address, struct ipro_unwind_module *module);
 
 /* For a forked child: ids stay, but its new spool has none of the records. */

@@ -4,6 +4,8 @@
 #ifndef IPRO_RUNTIME_NEXT_H
 #define IPRO_RUNTIME_NEXT_H
 
+#include "runtime/export.h"
+
 #include <dlfcn.h>
 #include <mqueue.h>
 #include <poll.h>
@@ -20,8 +22,6 @@
 #include <time.h>
 #include <unistd.h>
 
-#define IPRO_EXPORT __attribute__((visibility("default")))
-
 // NOLINTNEXTLINE(bugprone-reserved-identifier): no header declares it
 int __libc_start_main(void *main_function, int argc, char **argv, void *init, void *fini, void *loader_fini,
                       void *stack_end);
@@ -34,7 +34,7 @@ int __libc_start_main(void *main_function, int argc, char **argv, void *init, vo
 
 // clang-format off
 #define IPRO_NEXT_FUNCTIONS(X) \
-    X(__libc_start_main) X(_exit) X(clone) X(syscall) X(wait4) X(dlclose) \
+    X(__libc_start_main) X(_exit) X(clone) X(syscall) X(wait4) X(dlclose) X(getenv) \
     X(execve) X(execvpe) X(fexecve) X(posix_spawn) X(posix_spawnp) X(system) X(popen) \
     X(pthread_create) X(pthread_cancel) X(thrd_create) X(timer_create) X(mq_notify) X(sigaltstack) X(sigaction) \
     X(nanosleep) X(clock_nanosleep) X(sleep) X(usleep) X(poll) X(ppoll) X(select) X(pselect) X(pause) X(sem_timedwait) \
@@ -48,5 +48,7 @@ struct ipro_next {
 };
 
 const struct ipro_next *ipro_next(void);
+/* NULL before that, for a function that the allocator behind dlsym may itself call. */
+const struct ipro_next *ipro_next_if_known(void);
 
 #endif

@@ -5,6 +5,8 @@
 #include "runtime/kernel.h"
 #include "runtime/loader.h"
 #include "runtime/next.h"
+#include "runtime/regions/recorder.h"
+#include "runtime/regions/tracks.h"
 #include "runtime/signals.h"
 #include "runtime/spool_writer.h"
 #include "runtime/stack_tree.h"
@@ -26,16 +28,27 @@ static void record_command(void)
     }
 }
 
-void ipro_process_forked(void)
+const char *ipro_host_spool_folder(void)
 {
-    if (!ipro_spool)
-        return;
+    return ipro_settings.spool;
+}
+
+void ipro_host_open_child_spool(void)
+{
     /* Not getppid: the parent of a daemon may have gone already. */
     ipro_spool_open(ipro_settings.spool, IPRO_ORIGIN_FORK, ipro_spool->pid);
     record_command();
     ipro_modules_forget_records();
     ipro_tree_forget();
     ipro_threads_restart();
+}
+
+void ipro_process_forked(void)
+{
+    if (!ipro_spool)
+        return;
+    ipro_host_open_child_spool();
+    ipro_tracks_forked();
 }
 
 static void start(char *const *environment)
@@ -50,6 +63,7 @@ static void start(char *const *environment)
         !ipro_spool_open(ipro_settings.spool, IPRO_ORIGIN_EXEC, (int)IPRO_KERNEL(SYS_getppid)))
         return;
     pthread_atfork(NULL, NULL, ipro_process_forked);
+    ipro_tracks_trace(ipro_settings.trace_visits);
     ipro_sampler_init();
     ipro_signal_claim();
     ipro_threads_init();
@@ -95,6 +109,13 @@ bool ipro_process_ensure_recorded(void)
     return ipro_spool != NULL;
 }
 
+IPRO_EXPORT const struct ipro_recorder *ipro_runtime_recorder(void);
+IPRO_EXPORT const struct ipro_recorder *ipro_runtime_recorder(void)
+{
+    start(environ);
+    return ipro_spool ? &ipro_own_recorder : NULL;
+}
+
 void ipro_process_checkpoint(void)
 {
     struct rusage children = {0};
@@ -108,8 +129,10 @@ void ipro_process_checkpoint(void)
 __attribute__((destructor)) static void note_exit(void)
 {
     if (ipro_process_owns_spool()) {
+        if (ipro_calls_end_thread)
+            ipro_calls_end_thread();
         ipro_process_checkpoint();
-        ipro_spool->exited = true;
+        ipro_spool_note_exit();
     }
 }
 

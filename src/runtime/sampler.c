@@ -2,6 +2,8 @@
 #include "runtime/sampler.h"
 
 #include "runtime/kernel.h"
+#include "runtime/regions/ticks.h"
+#include "runtime/regions/tracks.h"
 #include "runtime/spool_writer.h"
 #include "runtime/stack_tree.h"
 #include "runtime/threads.h"
@@ -56,7 +58,7 @@ static bool admits_new_stack(const struct ipro_sampler *sampler)
     return (doublings < 64 && seen >> doublings > 0) || seen > sampler->sample_count / THINNING_RESOLUTION;
 }
 
-static struct ipro_samples_record *store(struct ipro_thread *thread, size_t depth, uint64_t weight_ns)
+static struct ipro_samples_record *store(struct ipro_thread *thread, size_t depth, uint64_t key, uint64_t weight_ns)
 {
     struct ipro_sampler *sampler = &thread->sampler;
     uint32_t stack = ipro_tree_stack(thread->frames, depth, false);
@@ -71,7 +73,7 @@ static struct ipro_samples_record *store(struct ipro_thread *thread, size_t dept
         sampler->passed_over_ns = sampler->passed_over_stacks = 0;
         stack = ipro_tree_stack(thread->frames, depth, true);
     }
-    struct ipro_samples_record *counters = stack ? ipro_tree_samples(stack, thread->record_cell) : NULL;
+    struct ipro_samples_record *counters = stack ? ipro_tree_samples(stack, key) : NULL;
     if (!counters) {
         ipro_spool_count_loss(IPRO_LOST_SAMPLES);
         return NULL;
@@ -108,8 +110,14 @@ void ipro_sampler_take(struct ipro_thread *thread, const void *signal_context)
     uint64_t cpu_ns = ipro_clock_ns(CLOCK_THREAD_CPUTIME_ID), weight_ns = cpu_ns - sampler->last_cpu_ns;
     sampler->last_cpu_ns = cpu_ns;
     ipro_thread_note_cpu(thread, cpu_ns);
+    if (ipro_ticks_are_paused()) {
+        thread->record->paused_cpu_ns += weight_ns;
+        return;
+    }
+    uint64_t key = ipro_samples_key(thread->record_cell, ipro_track_sampled_region());
     ipro_registers_from_context(&thread->unwinder.start, signal_context);
-    if (sampler->ticks_to_skip > 0 && thread->unwinder.start.value[IPRO_REG_SP] < sampler->deep_below) {
+    if (sampler->ticks_to_skip > 0 && thread->unwinder.start.value[IPRO_REG_SP] < sampler->deep_below &&
+        (!sampler->last_deep || sampler->last_deep->node.key == key)) {
         sampler->ticks_to_skip--;
         if (sampler->last_deep)
             sampler->last_deep->cpu_ns += weight_ns;
@@ -123,14 +131,14 @@ void ipro_sampler_take(struct ipro_thread *thread, const void *signal_context)
     thread->unwinder.target = &this_process;
     thread->unwinder.context = thread;
     size_t depth = ipro_unwind(&thread->unwinder, thread->frames, IPRO_SPOOL_MAX_FRAMES);
-    struct ipro_samples_record *counters = store(thread, depth, weight_ns);
+    struct ipro_samples_record *counters = store(thread, depth, key, weight_ns);
     if (depth > FRAMES_PER_TICK)
         note_deep_stack(thread, depth, counters);
 }
 
 void ipro_sampler_settle(struct ipro_sampler *sampler)
 {
-    if (!sampler->first)
+    if (!sampler->first || ipro_ticks_are_paused())
         return;
     uint64_t last_ns = sampler->last_cpu_ns, now_ns = ipro_clock_ns(CLOCK_THREAD_CPUTIME_ID);
     /* The exchange fails if a sample came in between. */

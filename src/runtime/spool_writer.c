@@ -20,6 +20,7 @@ struct ipro_spool_header *ipro_spool;
 static _Atomic(char *) chunks[CHUNK_COUNT];
 static uint64_t file_bytes;
 static uint64_t page_bytes;
+static bool stays_mapped;
 
 static unsigned chunk_of(uint64_t offset)
 {
@@ -140,6 +141,17 @@ static char *create_mapped_file(const char *path)
     return NULL;
 }
 
+void ipro_spool_keep_mapped(void)
+{
+    stays_mapped = true;
+}
+
+void ipro_spool_note_exit(void)
+{
+    ipro_spool->end_ns = ipro_clock_ns(CLOCK_MONOTONIC);
+    ipro_spool->exited = true;
+}
+
 bool ipro_spool_open(const char *folder, enum ipro_spool_origin origin, int parent_pid)
 {
     static char path[IPRO_HANDOVER_MAX_PATH + sizeof IPRO_SPOOL_IMAGE_PREFIX + 2 * (size_t)IPRO_HEX_BYTES];
@@ -153,8 +165,11 @@ bool ipro_spool_open(const char *folder, enum ipro_spool_origin origin, int pare
     char *mapping = create_mapped_file(path);
     if (!mapping)
         ipro_spool_count_loss(IPRO_LOST_CHILDREN);
-    for (unsigned chunk = 0; chunk < CHUNK_COUNT && chunks[chunk]; chunk++)
-        unmap_chunk(chunk, atomic_exchange(&chunks[chunk], NULL));
+    for (unsigned chunk = 0; chunk < CHUNK_COUNT && chunks[chunk]; chunk++) {
+        char *inherited = atomic_exchange(&chunks[chunk], NULL);
+        if (!stays_mapped)
+            unmap_chunk(chunk, inherited);
+    }
     chunks[0] = mapping;
     ipro_spool = (struct ipro_spool_header *)mapping;
     if (!mapping)
@@ -162,7 +177,7 @@ bool ipro_spool_open(const char *folder, enum ipro_spool_origin origin, int pare
 
     ipro_spool->pid = pid;
     ipro_spool->parent_pid = parent_pid;
-    ipro_spool->origin = origin;
+    ipro_spool->origin = (uint16_t)origin;
     ipro_spool->start_ns = start_ns;
     ipro_spool->start_cpu_ns = ipro_clock_ns(CLOCK_PROCESS_CPUTIME_ID);
     ipro_spool->used_bytes = sizeof *ipro_spool;

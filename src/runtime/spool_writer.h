@@ -16,6 +16,10 @@ extern struct ipro_spool_header *ipro_spool;
 /* Makes a new file, letting go of one inherited from the parent. Call it while the process has one thread. */
 bool ipro_spool_open(const char *folder, enum ipro_spool_origin origin, int parent_pid);
 
+/* Forked children will read records of their parent's, so they must not let go of its file. */
+void ipro_spool_keep_mapped(void);
+void ipro_spool_note_exit(void);
+
 /* Zeroed room for a record, or NULL when there is none. `cell` may be NULL. */
 void *ipro_spool_reserve(size_t bytes, uint32_t *cell);
 void *ipro_spool_at(uint32_t cell);

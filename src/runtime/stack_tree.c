@@ -2,13 +2,12 @@
 #include "runtime/stack_tree.h"
 
 #include "runtime/spool_writer.h"
-#include "unwind/unwind.h"
 
 static _Atomic uint64_t frame_count;
 
 static struct ipro_node_record *new_node(uint32_t parent, uint64_t key, uint32_t *cell)
 {
-    bool holds_samples = ipro_frame_module(key) == IPRO_SAMPLES_KEY_MODULE;
+    bool holds_samples = key >> 2 * IPRO_CELL_BITS == IPRO_SAMPLES_KEY_PREFIX;
     struct ipro_node_record *node =
         ipro_spool_reserve(holds_samples ? sizeof(struct ipro_samples_record) : sizeof *node, cell);
     if (!node)
@@ -49,9 +48,9 @@ uint32_t ipro_tree_stack(const uint64_t *frames, size_t depth, bool may_add)
     return cell;
 }
 
-struct ipro_samples_record *ipro_tree_samples(uint32_t stack, uint32_t thread_cell)
+struct ipro_samples_record *ipro_tree_samples(uint32_t stack, uint64_t key)
 {
-    uint32_t cell = child_of(stack, ipro_frame_pack(IPRO_SAMPLES_KEY_MODULE, thread_cell), true);
+    uint32_t cell = child_of(stack, key, true);
     return cell ? ipro_spool_at(cell) : NULL;
 }
 

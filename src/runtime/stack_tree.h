@@ -11,8 +11,8 @@
 /* The cell of the stack's leaf; `frames` starts at the leaf. 0 if it is absent and may not or cannot be added. */
 uint32_t ipro_tree_stack(const uint64_t *frames, size_t depth, bool may_add);
 
-/* A thread's counters for a stack, or NULL when the spool is full. */
-struct ipro_samples_record *ipro_tree_samples(uint32_t stack, uint32_t thread_cell);
+/* The counters for a stack and an ipro_samples_key, or NULL when the spool is full. */
+struct ipro_samples_record *ipro_tree_samples(uint32_t stack, uint64_t key);
 
 /* What the tree's frames take up. */
 uint64_t ipro_tree_bytes(void);

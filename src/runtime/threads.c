@@ -6,15 +6,12 @@
 #include "runtime/spool_writer.h"
 
 #include <pthread.h>
-#include <sys/mman.h>
 #include <sys/prctl.h>
 
 enum {
     GUARD_BYTES = 64 << 10, /* the largest page size */
     /* Far more than a sample needs: a handler of the program's with SA_ONSTACK, and no stack of its own, runs here. */
     SIGNAL_STACK_BYTES = 256 << 10,
-    /* Later threads share records, so that a thread for each request does not grow the spool for ever. */
-    MAX_OWN_RECORDS = 4096,
 };
 
 IPRO_THREAD_LOCAL struct ipro_thread *ipro_this_thread;
@@ -36,33 +33,18 @@ static struct ipro_thread *take_idle(void)
     return thread;
 }
 
-/* Unlocked before it can be touched, since after mlockall it would all be resident and use up the program's limit. */
-static char *map_state(void)
-{
-    const size_t bytes = GUARD_BYTES + SIGNAL_STACK_BYTES + sizeof(struct ipro_thread);
-    char *mapping = ipro_mapping_or_null(
-        IPRO_KERNEL(SYS_mmap, NULL, bytes, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_STACK, -1, 0));
-    if (!mapping)
-        return NULL;
-    IPRO_KERNEL(SYS_munlock, mapping, bytes);
-    if (IPRO_KERNEL(SYS_mprotect, mapping + GUARD_BYTES, bytes - GUARD_BYTES, PROT_READ | PROT_WRITE) == 0)
-        return mapping;
-    IPRO_KERNEL(SYS_munmap, mapping, bytes);
-    return NULL;
-}
-
 struct ipro_thread *ipro_thread_acquire(void)
 {
     struct ipro_thread *thread = take_idle();
     if (thread)
         return thread;
-    char *mapping = map_state();
+    char *mapping = ipro_map_guarded(GUARD_BYTES, SIGNAL_STACK_BYTES + sizeof(struct ipro_thread));
     if (!mapping) {
         ipro_spool_count_loss(IPRO_LOST_THREADS);
         return NULL;
     }
-    thread = (struct ipro_thread *)(mapping + GUARD_BYTES + SIGNAL_STACK_BYTES);
-    thread->signal_stack = (stack_t){.ss_sp = mapping + GUARD_BYTES, .ss_size = SIGNAL_STACK_BYTES};
+    thread = (struct ipro_thread *)(mapping + SIGNAL_STACK_BYTES);
+    thread->signal_stack = (stack_t){.ss_sp = mapping, .ss_size = SIGNAL_STACK_BYTES};
     while (!atomic_compare_exchange_weak(&known, &thread->next_known, thread))
         ;
     return thread;
@@ -91,7 +73,7 @@ static bool attach_record(struct ipro_thread *thread, int tid)
         thread->record = ipro_spool_reserve(sizeof *thread->record, &thread->record_cell);
         if (!thread->record)
             return false;
-        thread->record->tid = records_made++ < MAX_OWN_RECORDS ? tid : 0;
+        thread->record->tid = records_made++ < IPRO_SPOOL_MAX_OWN_THREADS ? tid : 0;
         ipro_spool_publish(&thread->record->record, IPRO_RECORD_THREAD);
     }
     thread->record->thread_count++;

@@ -6,6 +6,7 @@
 #include "runtime/modules.h"
 #include "runtime/sample_clock.h"
 #include "runtime/sampler.h"
+#include "runtime/thread_local.h"
 #include "spool/spool.h"
 
 /* Mapped above its signal stack, never unmapped, and used again by later threads. */
@@ -32,9 +33,6 @@ struct ipro_thread {
     struct ipro_module_scratch module_scratch;
     uint64_t frames[IPRO_SPOOL_MAX_FRAMES];
 };
-
-/* The other models may call the loader, which allocates. */
-#define IPRO_THREAD_LOCAL _Thread_local __attribute__((tls_model("initial-exec")))
 
 extern IPRO_THREAD_LOCAL struct ipro_thread *ipro_this_thread;
 

@@ -3,14 +3,23 @@
 
 #include <string.h>
 
+static uint64_t take_number(const char **text)
+{
+    uint64_t number = 0;
+    for (; **text >= '0' && **text <= '9'; ++*text)
+        number = number * 10 + (uint64_t)(**text - '0');
+    return number;
+}
+
 bool ipro_settings_parse(const char *entry, struct ipro_settings *settings)
 {
     const char *text = entry + strlen(IPRO_SETTINGS_PREFIX);
     if (*text != IPRO_CLOCK_TIMER && *text != IPRO_CLOCK_PERF)
         return false;
     settings->clock = (enum ipro_clock)(unsigned char)*text++;
-    for (settings->period_ns = 0; *text >= '0' && *text <= '9'; text++)
-        settings->period_ns = settings->period_ns * 10 + (uint64_t)(*text - '0');
+    settings->period_ns = take_number(&text);
+    text += *text == ',';
+    settings->trace_visits = take_number(&text);
     settings->spool = text + 1;
     return *text == ':' && settings->period_ns > 0;
 }

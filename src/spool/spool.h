@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /* The spool: a private folder in which each process image keeps one file, mapped shared, so that what it measured
- * outlives kill -9, exec and _exit with no flush. Only the same build of ipro reads it; it is no public format.
+ * outlives kill -9, exec and _exit with no flush. It is no public format, but a program may carry the static libipro
+ * of an earlier release, so what that writes must stay readable: the header, and the records of marks.h.
  *
  * A file is a header and then records, each a whole number of cells. A record's size is written first and its type
  * last, so a reader may come at any moment: it skips a cell of size 0 and a record of type 0. Records name each
@@ -12,7 +13,7 @@
 #include <stdint.h>
 #include <sys/stat.h>
 
-#define IPRO_SPOOL_MAGIC UINT64_C(0x01004c4f4f505369) /* "iSPOOL", and the layout's version in the top byte */
+#define IPRO_SPOOL_MAGIC UINT64_C(0x02004c4f4f505369) /* "iSPOOL", and the layout's version in the top byte */
 #define IPRO_SPOOL_IMAGE_PREFIX "image-"
 /* A subfolder with a link to each module that was sampled, named by its identity in hexadecimal. */
 #define IPRO_SPOOL_MODULES "modules"
@@ -24,6 +25,8 @@ enum {
     IPRO_SPOOL_MAX_MODULES = 1 << 12,
     IPRO_SPOOL_BUILD_ID_BYTES = 32,
     IPRO_SPOOL_THREAD_NAME_BYTES = 16,
+    /* Later threads share records, so that a thread for each request does not grow the spool for ever. */
+    IPRO_SPOOL_MAX_OWN_THREADS = 4096,
 };
 
 enum ipro_spool_origin { IPRO_ORIGIN_EXEC, IPRO_ORIGIN_FORK };
@@ -32,22 +35,28 @@ enum ipro_spool_loss {
     IPRO_LOST_SAMPLES,  /* the spool could not grow */
     IPRO_LOST_THREADS,  /* no timer or no memory for a thread */
     IPRO_LOST_CHILDREN, /* a forked child could not make its own file */
+    IPRO_LOST_MARKS,    /* no room for a region */
+    IPRO_LOST_VALUES,   /* no room for a counter or metadata, or its number was not finite */
+    IPRO_LOST_CALLS,
     IPRO_LOSS_KINDS,
+    IPRO_LOSS_ROOM = 16,
 };
 
 struct ipro_spool_header {
     _Alignas(IPRO_SPOOL_CELL_BYTES) _Atomic uint64_t magic; /* written last */
     int32_t pid;
     int32_t parent_pid;
-    uint32_t origin;
+    uint16_t origin;
+    uint16_t is_unsampled; /* written by libipro, without the runtime */
     uint32_t exited;
     uint64_t start_ns;        /* CLOCK_MONOTONIC */
+    uint64_t end_ns;          /* at exit */
     uint64_t start_cpu_ns;    /* the process's CPU clock, which runs on across exec */
     uint64_t end_cpu_ns;      /* the same at exit or exec; 0 after a kill */
     uint64_t children_cpu_ns; /* of the children it had waited for by then */
     _Atomic uint64_t used_bytes;
     _Atomic uint64_t backed_bytes; /* the file system has granted this much */
-    _Atomic uint64_t losses[IPRO_LOSS_KINDS];
+    _Atomic uint64_t losses[IPRO_LOSS_ROOM];
     _Atomic uint64_t thinned_samples;
     _Atomic uint32_t roots;    /* the top of the stack tree */
     _Atomic uint32_t detached; /* set by ipro once it has read the file for the last time */
@@ -62,6 +71,12 @@ enum ipro_record_type {
     IPRO_RECORD_SAMPLES,
     IPRO_RECORD_LAUNCH,
     IPRO_RECORD_REAP,
+    IPRO_RECORD_TIMING, /* the rest are in marks.h */
+    IPRO_RECORD_MARK,
+    IPRO_RECORD_TEXT,
+    IPRO_RECORD_LOOP,
+    IPRO_RECORD_TRACE,
+    IPRO_RECORD_ARC,
 };
 
 struct ipro_record {
@@ -98,6 +113,7 @@ struct ipro_thread_record {
     int32_t tid; /* 0 when threads share the record, one after another */
     uint32_t thread_count;
     _Atomic uint64_t cpu_ns;
+    uint64_t paused_cpu_ns;
     char name[IPRO_SPOOL_THREAD_NAME_BYTES];
 };
 
@@ -106,14 +122,21 @@ struct ipro_thread_record {
 struct ipro_node_record {
     struct ipro_record record;
     uint32_t parent;
-    uint64_t key; /* FRAME: a frame of unwind.h. SAMPLES: a thread's cell under IPRO_SAMPLES_KEY_MODULE */
+    uint64_t key; /* FRAME: a frame of unwind.h. SAMPLES: an ipro_samples_key */
     _Atomic uint32_t siblings[2];
     _Atomic uint32_t children;
 };
 
-enum { IPRO_SAMPLES_KEY_MODULE = 0xffff };
+/* Two cells, under a prefix that no module has. */
+enum { IPRO_CELL_BITS = 26, IPRO_CELL_MASK = (1 << IPRO_CELL_BITS) - 1, IPRO_SAMPLES_KEY_PREFIX = 0xfff };
+_Static_assert(IPRO_SPOOL_MAX_BYTES / IPRO_SPOOL_CELL_BYTES == 1 << IPRO_CELL_BITS, "a cell's number fits");
 
-/* What one thread spent in the stack that ends at `node.parent`. Only that thread writes it. */
+static inline uint64_t ipro_samples_key(uint32_t thread_cell, uint32_t region_cell)
+{
+    return ((uint64_t)IPRO_SAMPLES_KEY_PREFIX << IPRO_CELL_BITS | region_cell) << IPRO_CELL_BITS | thread_cell;
+}
+
+/* What one thread spent, in one region or none, in the stack that ends at `node.parent`. Only that thread writes it. */
 struct ipro_samples_record {
     struct ipro_node_record node;
     _Atomic uint64_t cpu_ns;

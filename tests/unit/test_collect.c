@@ -125,7 +125,7 @@ static void make_small_image(struct small_image *image)
         .frame = {.record = {IPRO_RECORD_FRAME, CELL(samples) - CELL(frame)}, .key = 0x1234},
         .samples = {.node = {.record = {IPRO_RECORD_SAMPLES, CELL(spare) - CELL(samples)},
                              .parent = CELL(frame),
-                             .key = ipro_frame_pack(IPRO_SAMPLES_KEY_MODULE, CELL(thread))},
+                             .key = ipro_samples_key(CELL(thread), 0)},
                     .cpu_ns = 2000000000,
                     .samples = 500},
         .spare = {{IPRO_RECORD_VOID, 8}},

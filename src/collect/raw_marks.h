@@ -1,0 +1,71 @@
+/* SPDX-License-Identifier: MIT */
+/* The part of a recording that comes from spool/marks.h, still in ticks. */
+#ifndef IPRO_COLLECT_RAW_MARKS_H
+#define IPRO_COLLECT_RAW_MARKS_H
+
+#include "base/set.h"
+#include "spool/marks.h"
+
+struct ipro_raw_timing {
+    double seconds_per_tick; /* 0 in an image without marks */
+    bool uses_counter;
+    uint64_t origin_raw;
+    uint64_t origin_ns;
+    uint64_t paused_ticks;
+    uint64_t paused_since_raw;
+    uint64_t trace_limit;
+    uint64_t untraced_visits;
+    double timed_call_ticks;
+    double counted_call_ticks;
+};
+
+struct ipro_raw_mark {
+    ipro_id parent;
+    enum ipro_mark_kind kind;
+    enum ipro_continuation continuation;
+    size_t thread;
+    const char *name;
+    uint64_t opened_at;
+    struct ipro_visit_sums visits;
+    uint64_t inner_ticks;
+    uint64_t continued_ticks;
+    double number;
+    uint64_t set_at_raw;
+    const char *text;
+    uint64_t iterations;
+    size_t first_point; /* the last of them is the loop's end */
+    size_t point_count;
+    ipro_id region; /* given later */
+};
+
+struct ipro_raw_visit {
+    uint64_t begin_raw;
+    uint64_t end_raw;
+    ipro_id mark;
+    bool overlaps;
+};
+
+struct ipro_raw_code {
+    uint64_t address;
+    ipro_id module;
+    ipro_id function; /* given later */
+};
+
+struct ipro_raw_arc {
+    size_t thread;
+    struct ipro_raw_code caller; /* all 0 for none */
+    struct ipro_raw_code callee;
+    bool reports_returns;
+    uint64_t count;
+    uint64_t timed_count;
+    uint64_t open_calls;
+    uint64_t self_ticks;
+    uint64_t total_ticks;
+};
+
+static inline bool ipro_kind_is_region(enum ipro_mark_kind kind)
+{
+    return kind == IPRO_KIND_REGION || kind == IPRO_KIND_FOLDED;
+}
+
+#endif

@@ -1,0 +1,93 @@
+/* SPDX-License-Identifier: MIT */
+/* Chrome's trace JSON, which Perfetto reads. Times are microseconds. */
+#include "formats/formats.h"
+
+#include "base/text.h"
+#include "profile/regions.h"
+
+#include <math.h>
+#include <string.h>
+
+static int64_t number_of(const struct ipro_profile *profile, ipro_id location)
+{
+    int64_t number = profile->locations.items[location].number;
+    return number > 0 ? number : INT32_MAX - (int64_t)location;
+}
+
+static void write_place(FILE *stream, const struct ipro_profile *profile, ipro_id location)
+{
+    fprintf(stream, "\"pid\":%jd,\"tid\":%jd", (intmax_t)number_of(profile, ipro_location_process(profile, location)),
+            (intmax_t)number_of(profile, location));
+}
+
+static void write_names(FILE *stream, const struct ipro_profile *profile, const char **separator)
+{
+    bool *has_events = ipro_alloc(profile->locations.count, sizeof *has_events);
+    for (size_t id = 1; id < profile->events.count; id++) {
+        has_events[profile->events.items[id].location] = true;
+        has_events[ipro_location_process(profile, profile->events.items[id].location)] = true;
+    }
+    for (ipro_id id = 1; id < profile->locations.count; id++) {
+        if (!has_events[id] || !profile->locations.items[id].name)
+            continue;
+        fprintf(stream, "%s{\"ph\":\"M\",\"name\":\"%s_name\",", *separator,
+                ipro_location_is(profile, id, "process") ? "process" : "thread");
+        write_place(stream, profile, id);
+        fputs(",\"args\":{\"name\":", stream);
+        ipro_write_json_text(stream, profile->locations.items[id].name);
+        fputs("}}", stream);
+        *separator = ",\n";
+    }
+    free(has_events);
+}
+
+/* Both ends are rounded alike, so that an inner visit never sticks out of an outer one. */
+static void write_microseconds(FILE *stream, const char *key, double from, double to)
+{
+    long long ns = llabs(llround(to * 1e9) - llround(from * 1e9));
+    fprintf(stream, ",\"%s\":%lld.%03lld", key, ns / 1000, ns % 1000);
+}
+
+static void write_event(FILE *stream, const struct ipro_profile *profile, size_t id, char phase)
+{
+    const struct ipro_event *event = &profile->events.items[id];
+    const char *name = profile->regions.items[profile->contexts.items[event->context].region].name;
+    double end = event->time + event->duration;
+    fprintf(stream, "{\"ph\":\"%c\",\"name\":", phase);
+    ipro_write_json_text(stream, name ? name : event->kind);
+    fputs(",\"cat\":", stream);
+    ipro_write_json_text(stream, event->kind);
+    fputc(',', stream);
+    write_place(stream, profile, event->location);
+    write_microseconds(stream, "ts", 0, phase == 'e' ? end : event->time);
+    if (phase == 'X')
+        write_microseconds(stream, "dur", event->time, end);
+    else
+        fprintf(stream, ",\"id\":%zu", id);
+    fputc('}', stream);
+}
+
+int ipro_trace_write(const struct ipro_profile *profile, ipro_id metric, FILE *stream, struct ipro_error *error)
+{
+    (void)metric;
+    if (profile->events.count == 1 && isnan(ipro_profile_number(profile, "trace_limit")))
+        return ipro_refuse(error, "record one with ipro run --trace", "the profile has no trace");
+    const char *separator = "\n";
+    fputs("{\"displayTimeUnit\":\"ns\",\"traceEvents\":[", stream);
+    write_names(stream, profile, &separator);
+    for (size_t id = 1; id < profile->events.count; id++) {
+        bool overlaps = strcmp(profile->events.items[id].kind, IPRO_EVENT_RANGE) == 0;
+        for (const char *phase = overlaps ? "be" : "X"; *phase; phase++) {
+            fputs(separator, stream);
+            write_event(stream, profile, id, *phase);
+            separator = ",\n";
+        }
+    }
+    fputs("\n],\"otherData\":{\"notes\":[", stream);
+    for (size_t id = 1; id < profile->notes.count; id++) {
+        fputs(id > 1 ? "," : "", stream);
+        ipro_write_json_text(stream, profile->notes.items[id].text);
+    }
+    fputs("]}}\n", stream);
+    return 0;
+}

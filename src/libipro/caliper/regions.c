@@ -1,0 +1,133 @@
+/* SPDX-License-Identifier: MIT */
+#include "libipro/caliper/regions.h"
+
+#include "libipro/helper.h"
+
+#include <caliper/cali.h>
+#include <pthread.h>
+#include <stdlib.h>
+
+enum { MAX_WAITING = 16, WAITING_NAME_BYTES = 128 };
+
+static _Thread_local struct {
+    unsigned depth;
+    struct {
+        uint64_t source;
+        char name[WAITING_NAME_BYTES];
+    } regions[MAX_WAITING];
+} waiting;
+
+static pthread_once_t once = PTHREAD_ONCE_INIT;
+static atomic_bool is_initialised;
+
+static void read_environment(void)
+{
+    const char *configuration = secure_getenv("CALI_CONFIG");
+    if (configuration)
+        ipro_library_configure(configuration, "CALI_CONFIG");
+    if (secure_getenv("CALI_SERVICES_ENABLE") || secure_getenv("CALI_CONFIG_PROFILE") ||
+        secure_getenv("CALI_CONFIG_FILE"))
+        ipro_helper_say("Caliper's services and configuration files are not supported, and are ignored; use "
+                        "CALI_CONFIG=runtime-report or another recipe.");
+    is_initialised = true;
+}
+
+__attribute__((constructor)) void cali_init(void)
+{
+    pthread_once(&once, read_environment);
+}
+
+int cali_is_initialized(void)
+{
+    return is_initialised;
+}
+
+const struct ipro_recorder *ipro_caliper_recorder(void)
+{
+    if (!atomic_load_explicit(&is_initialised, memory_order_acquire))
+        cali_init();
+    const struct ipro_recorder *recorder = ipro_library_recorder();
+    if (!recorder || waiting.depth == 0)
+        return recorder;
+    for (unsigned i = 0; i < waiting.depth && i < MAX_WAITING; i++)
+        recorder->begin(waiting.regions[i].name, strlen(waiting.regions[i].name), waiting.regions[i].source);
+    waiting.depth = 0;
+    return recorder;
+}
+
+void ipro_caliper_begin(const char *name, uint64_t source)
+{
+    const struct ipro_recorder *recorder = ipro_caliper_recorder();
+    name = name ? name : "";
+    if (recorder) {
+        recorder->begin(name, strlen(name), source);
+    } else if (waiting.depth++ < MAX_WAITING) {
+        size_t bytes = strnlen(name, WAITING_NAME_BYTES - 1);
+        waiting.regions[waiting.depth - 1].source = source;
+        *(char *)mempcpy(waiting.regions[waiting.depth - 1].name, name, bytes) = '\0';
+    }
+}
+
+void ipro_caliper_end(uint64_t source, const char *caller)
+{
+    const struct ipro_recorder *recorder = ipro_caliper_recorder();
+    if (recorder)
+        recorder->end_of_source(source, caller);
+    else if (waiting.depth > MAX_WAITING || (waiting.depth > 0 && waiting.regions[waiting.depth - 1].source == source))
+        waiting.depth--;
+}
+
+void cali_begin_region(const char *name)
+{
+    ipro_caliper_begin(name, IPRO_SOURCE_CALIPER);
+}
+
+void cali_end_region(const char *name)
+{
+    const struct ipro_recorder *recorder = ipro_caliper_recorder();
+    if (recorder)
+        recorder->end(name ? name : "", name ? strlen(name) : 0);
+    else if (waiting.depth > 0)
+        waiting.depth--;
+}
+
+IPRO_EXPORT void ipro_cali_end_innermost(void);
+IPRO_EXPORT void ipro_cali_end_innermost(void)
+{
+    ipro_caliper_end(IPRO_SOURCE_CALIPER, "a Caliper region");
+}
+
+#define SAME_AS(name) __attribute__((alias("ipro_cali_" #name)))
+void cali_begin_phase(const char *name) SAME_AS(begin_region);
+void cali_end_phase(const char *name) SAME_AS(end_region);
+void cali_begin_comm_region(const char *name) SAME_AS(begin_region);
+void cali_end_comm_region(const char *name) SAME_AS(end_region);
+
+const char *cali_get_current_region_or(const char *otherwise)
+{
+    const struct ipro_recorder *recorder = ipro_caliper_recorder();
+    const char *name = recorder ? recorder->innermost() : NULL;
+    if (waiting.depth > 0 && waiting.depth <= MAX_WAITING)
+        name = waiting.regions[waiting.depth - 1].name;
+    return name ? name : otherwise;
+}
+
+const char *cali_caliper_version(void)
+{
+    return CALIPER_VERSION;
+}
+
+void cali_flush(int options)
+{
+    (void)options;
+}
+
+void cali_config_set(const char *key, const char *value)
+{
+    static atomic_flag has_said = ATOMIC_FLAG_INIT;
+    (void)value;
+    if (strncmp(key, "CALI_LOG_", strlen("CALI_LOG_")) != 0 && !atomic_flag_test_and_set(&has_said))
+        ipro_helper_say("Caliper's low-level settings, such as %s, are not supported, and are ignored.", key);
+}
+
+void cali_config_preset(const char *key, const char *value) SAME_AS(config_set);

@@ -1,0 +1,235 @@
+/* SPDX-License-Identifier: MIT */
+#include "libipro/outputs.h"
+
+#include "libipro/grammar.h"
+#include "libipro/helper.h"
+#include "spool/counter.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+struct job {
+    const struct ipro_plan *plan;
+    const struct ipro_planned_output *output;
+    const char *spool;
+    bool is_shared;
+    char pid[16];
+    char now_ns[24];
+};
+
+static const char *option(const struct job *job, const char *key)
+{
+    return ipro_plan_option(job->plan, job->output, key);
+}
+
+static const char *output_name(const struct job *job)
+{
+    const char *name = option(job, "output");
+    return name && *name ? name : job->output->recipe->output;
+}
+
+/* %p is the process id, %n the program's name and %t the date and time. */
+static void write_name(FILE *path, const char *name, size_t bytes)
+{
+    for (const char *end = name + bytes; name < end; name++) {
+        char started[32];
+        struct tm calendar;
+        if (*name != '%' || name + 1 == end || !strchr("pnt%", name[1]))
+            fputc(*name, path);
+        else if (*++name == 'p')
+            fprintf(path, "%d", getpid());
+        else if (*name == 't' &&
+                 strftime(started, sizeof started, "%y%m%d-%H%M%S", gmtime_r(&(time_t){time(NULL)}, &calendar)))
+            fputs(started, path);
+        else
+            fputs(*name == 'n' ? program_invocation_short_name : "%", path);
+    }
+}
+
+static const char *output_path(const struct job *job)
+{
+    static char text[2 * PATH_MAX]; /* a longer one is cut, and then refused for its length */
+    const char *name = output_name(job), *folder = option(job, "outdir");
+    size_t bytes = strlen(name);
+    FILE *path = fmemopen(text, sizeof text - 1, "w");
+    if (!path)
+        return name;
+    if (name[0] != '/' && (!folder || folder[0] != '/') && job->plan->folder)
+        fprintf(path, "%s/", job->plan->folder);
+    if (name[0] != '/' && folder) {
+        fprintf(path, "%s/", folder);
+        fflush(path);
+        mkdir(text, 0777);
+    }
+    bool wants_cali = job->output->recipe->is_calipers && !job->output->recipe->view && bytes > strlen(".cali") &&
+                      strcmp(name + bytes - strlen(".cali"), ".cali") == 0;
+    write_name(path, name, bytes - (wants_cali ? strlen(".cali") : 0));
+    fputs(wants_cali ? ".ipro" : "", path);
+    fclose(path);
+    return text;
+}
+
+const char *ipro_outputs_first_file(const struct ipro_plan *plan)
+{
+    struct job job = {.plan = plan, .output = plan->outputs};
+    while (job.output && job.output->recipe->view)
+        job.output = job.output->next;
+    return job.output ? output_path(&job) : NULL;
+}
+
+static bool collect(const struct job *job, const char *path)
+{
+    return ipro_helper_run((const char *[]){"collect", job->spool, "--pid", job->pid, "--at", job->now_ns, "-o", path,
+                                            job->is_shared ? "--alone" : NULL, NULL},
+                           STDERR_FILENO);
+}
+
+static bool write_profile(const struct job *job)
+{
+    const char *name = output_name(job), *recipe = job->output->recipe->name;
+    if (strcmp(name, "stdout") == 0 || strcmp(name, "stderr") == 0) {
+        ipro_helper_say("%s: %s writes a file, and cannot go to %s; give it output=FILE.", job->plan->origin, recipe,
+                        name);
+        return false;
+    }
+    const char *path = output_path(job);
+    if (!collect(job, path))
+        return false;
+    if (job->output->recipe->is_calipers)
+        ipro_helper_say("%s wrote %s, in ipro's format and not as .cali; ipro report reads it.", recipe, path);
+    return true;
+}
+
+static void write_literally(FILE *expression, const char *text)
+{
+    for (; *text; text++)
+        fprintf(expression, strchr("\\^$.[|()*+?{", *text) ? "\\%c" : "%c", *text);
+}
+
+/* Caliper's list of names, match(...), startswith(...) and regex(...), as one regular expression. */
+static char *expression_of(const char *filter)
+{
+    char *text = NULL;
+    size_t bytes = 0;
+    FILE *expression = filter ? open_memstream(&text, &bytes) : NULL;
+    if (!expression)
+        return NULL;
+    struct ipro_item_list list = {.rest = filter};
+    while (ipro_item_next(&list)) {
+        const struct ipro_item *item = &list.item;
+        bool is_regex = item->has_parentheses && strcmp(item->key, "regex") == 0;
+        if (is_regex && item->value[0] != '"') {
+            fprintf(expression, "|^(%s)$", item->value);
+        } else if (item->has_parentheses) {
+            for (struct ipro_item_list names = {.rest = item->value}; ipro_item_next(&names);) {
+                fputs("|^(", expression);
+                if (is_regex)
+                    fputs(names.item.key, expression);
+                else
+                    write_literally(expression, names.item.key);
+                fputs(strcmp(item->key, "startswith") == 0 ? ")" : ")$", expression);
+            }
+        } else {
+            fputs("|^", expression);
+            write_literally(expression, item->key);
+            fputc('$', expression);
+        }
+    }
+    if (list.problem)
+        ipro_helper_say("in the filter '%s', %s; the rest of it is ignored.", filter, list.problem);
+    if (fclose(expression) == 0 && bytes > 0)
+        return memmove(text, text + 1, bytes);
+    free(text);
+    return NULL;
+}
+
+static const char *either(const char *first, const char *second)
+{
+    return first ? first : second;
+}
+
+static bool report(const struct job *job, const char *profile, int fd)
+{
+    const struct ipro_plan *plan = job->plan;
+    const struct ipro_planned_output *output = job->output;
+    char *included = expression_of(either(option(job, "include_regions"), option(job, "target_loops")));
+    char *excluded = expression_of(option(job, "exclude_regions"));
+    char *branches = expression_of(option(job, "include_branches"));
+    const char *view = ipro_plan_switch(plan, output, "region.stats", false) ? "regions" : output->recipe->view;
+    const char *options[][2] = {
+        {"--view", either(option(job, "view"), view)},
+        {"--format", option(job, "format")},
+        {"--include", either(option(job, "include"), included)},
+        {"--exclude", either(option(job, "exclude"), excluded)},
+        {"--region", either(option(job, "region"), branches)},
+        {"--sort", ipro_plan_switch(plan, output, "order_by_time", false) ? "total" : option(job, "sort")},
+        {"--limit", ipro_plan_switch(plan, output, "timeseries", true) ? option(job, "timeseries.maxrows") : "1"},
+    };
+    const char *words[4 + sizeof options / sizeof **options] = {"report", profile}, **word = words + 2;
+    for (size_t i = 0; i < sizeof options / sizeof *options; i++) {
+        if (options[i][1]) {
+            *word++ = options[i][0];
+            *word++ = options[i][1];
+        }
+    }
+    *word = output->recipe->is_calipers ? "--all" : NULL;
+    bool is_written = !ipro_plan_switch(plan, output, "print.metadata", false) ||
+                      ipro_helper_run((const char *[]){"report", profile, "--view", "metadata", NULL}, fd);
+    is_written = ipro_helper_run(words, fd) && is_written;
+    free(branches);
+    free(excluded);
+    free(included);
+    return is_written;
+}
+
+static bool write_report(const struct job *job, const char *profile)
+{
+    const char *name = output_name(job);
+    if (strcmp(name, "stdout") == 0 || strcmp(name, "stderr") == 0) {
+        FILE *stream = strcmp(name, "stdout") == 0 ? stdout : stderr;
+        if (ftrylockfile(stream) == 0) { /* so that the report comes after what the program has printed */
+            fflush(stream);
+            funlockfile(stream);
+        }
+        return report(job, profile, stream == stdout ? STDOUT_FILENO : STDERR_FILENO);
+    }
+    bool appends = ipro_plan_switch(job->plan, job->output, "output.append", job->output->recipe->is_calipers);
+    const char *path = output_path(job);
+    int fd = open(path, O_WRONLY | O_CREAT | O_CLOEXEC | (appends ? O_APPEND : O_TRUNC), 0666);
+    if (fd < 0) {
+        ipro_helper_say("cannot write %s: %m. The report follows here instead.", path);
+        return report(job, profile, STDERR_FILENO);
+    }
+    bool is_written = report(job, profile, fd);
+    close(fd);
+    return is_written;
+}
+
+bool ipro_outputs_write(const struct ipro_plan *plan, const char *spool, bool is_shared)
+{
+    struct job job = {.plan = plan, .spool = spool, .is_shared = is_shared};
+    char profile[PATH_MAX];
+    snprintf(job.pid, sizeof job.pid, "%d", getpid());
+    snprintf(job.now_ns, sizeof job.now_ns, "%" PRIu64, ipro_monotonic_ns());
+    snprintf(profile, sizeof profile, "%s/so-far-%s.ipro", spool, job.pid);
+    bool is_collected = false, is_written = true;
+    for (job.output = plan->outputs; job.output; job.output = job.output->next) {
+        if (!job.output->recipe->view) {
+            is_written &= write_profile(&job);
+            continue;
+        }
+        is_collected = is_collected || collect(&job, profile);
+        is_written &= is_collected && write_report(&job, profile);
+    }
+    unlink(profile);
+    if (!is_written && !is_shared)
+        ipro_helper_say("the measurements are kept; to save them: ipro recover %s -o FILE.ipro", spool);
+    return is_written;
+}

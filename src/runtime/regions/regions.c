@@ -1,0 +1,224 @@
+/* SPDX-License-Identifier: MIT */
+/* Beginning and ending regions. A region becomes the innermost before it is written to, and stops being so only
+ * afterwards, so a signal handler that marks regions in between never meets it half done. */
+#include "runtime/regions/regions.h"
+
+#include "runtime/regions/ticks.h"
+
+#include <string.h>
+
+IPRO_ALWAYS_INLINE void enter(struct ipro_track *track, struct ipro_mark_record *region, uint64_t source)
+{
+    track->innermost = region;
+    atomic_signal_fence(memory_order_seq_cst);
+    region->source = source;
+}
+
+IPRO_ALWAYS_INLINE void leave(struct ipro_track *track, uint64_t now)
+{
+    struct ipro_mark_record *region = track->innermost, *parent = region->parent;
+    uint64_t ticks = ipro_ticks_between(region->opened_at, now);
+    if (__builtin_expect(region->continuation == IPRO_OWN_VISIT, 1)) {
+        ipro_visit_sums_add(&region->visits, ticks);
+    } else {
+        region->continued_ticks += ticks;
+        region->continuation = IPRO_OWN_VISIT;
+    }
+    if (parent->opened_at)
+        parent->inner_ticks += ticks;
+    region->opened_at = 0;
+    atomic_signal_fence(memory_order_seq_cst);
+    track->innermost = parent;
+}
+
+static __attribute__((noinline)) unsigned begin_in_general(const char *name, size_t bytes, uint64_t source)
+{
+    struct ipro_track *track = ipro_track_attach();
+    if (!track)
+        return 0;
+    struct ipro_mark_record *parent = track->innermost, *region = NULL;
+    if (parent->kind != IPRO_KIND_FOLDED && track->folded_depth == 0)
+        region = ipro_mark_region(track, parent, name, bytes);
+    if (!region)
+        return parent->depth + ++track->folded_depth;
+    if (region->kind == IPRO_KIND_FOLDED)
+        track->folded_key = ipro_mark_key(NULL, name, ipro_name_cut(bytes));
+    enter(track, region, source);
+    uint64_t raw = ipro_ticks_raw();
+    if (ipro_ticks_are_paused())
+        region->continuation = IPRO_BEGUN_IN_PAUSE;
+    else
+        region->traced = ipro_trace_begin(track, region, raw);
+    region->opened_at = ipro_ticks_at(raw);
+    return region->depth;
+}
+
+unsigned ipro_regions_begin(const char *name, size_t bytes, uint64_t source)
+{
+    struct ipro_track *track = ipro_this_track;
+    struct ipro_mark_record *region = NULL;
+    if (ipro_track_is_plain(track) && track->folded_depth == 0)
+        region = ipro_mark_cached(track, track->innermost, IPRO_KIND_REGION, name, bytes);
+    if (!region)
+        return begin_in_general(name, bytes, source);
+    enter(track, region, source);
+    region->opened_at = ipro_ticks_plain();
+    return region->depth;
+}
+
+static void leave_in_general(struct ipro_track *track)
+{
+    struct ipro_mark_record *region = track->innermost;
+    uint64_t raw = ipro_ticks_raw();
+    if (region->traced)
+        region->traced->end_raw = raw;
+    if (region->loop && !ipro_ticks_are_paused())
+        region->loop->ended_raw = raw;
+    region->traced = NULL;
+    leave(track, ipro_ticks_at(raw));
+}
+
+/* Whether ending the innermost region takes nothing but `leave`. */
+IPRO_ALWAYS_INLINE bool ends_plainly(const struct ipro_track *track)
+{
+    return ipro_track_is_plain(track) && track->folded_depth == 0 && track->innermost != track->floor &&
+           !track->innermost->loop;
+}
+
+static void end_through(struct ipro_track *track, const struct ipro_mark_record *outer)
+{
+    track->folded_depth = 0;
+    while (track->innermost != outer) {
+        ipro_mark_mistake(track, track->innermost, IPRO_KIND_ENDED_BY_OUTER, outer->name, outer->name_bytes);
+        leave_in_general(track);
+    }
+    leave_in_general(track);
+}
+
+/* The names inside a folded region are not kept, so there any end is taken for the right one. */
+static bool end_if_folded(struct ipro_track *track)
+{
+    return track->folded_depth > 0 && track->folded_depth--;
+}
+
+static __attribute__((noinline)) void end_in_general(const char *name, size_t bytes)
+{
+    struct ipro_track *track = ipro_track_attach();
+    if (!track || end_if_folded(track))
+        return;
+    bytes = ipro_name_cut(bytes);
+    for (const struct ipro_mark_record *region = track->innermost; region != track->floor; region = region->parent) {
+        if (region->kind == IPRO_KIND_FOLDED ? track->folded_key == ipro_mark_key(NULL, name, bytes)
+                                             : ipro_mark_is_named(region, name, bytes)) {
+            end_through(track, region);
+            return;
+        }
+    }
+    ipro_mark_mistake(track, track->innermost, IPRO_KIND_STRAY_END, name, bytes);
+}
+
+void ipro_regions_end(const char *name, size_t bytes)
+{
+    struct ipro_track *track = ipro_this_track;
+    if (ends_plainly(track) && ipro_mark_is_named(track->innermost, name, bytes))
+        leave(track, ipro_ticks_plain());
+    else
+        end_in_general(name, bytes);
+}
+
+static __attribute__((noinline)) void end_at_depth_in_general(unsigned depth)
+{
+    struct ipro_track *track = ipro_track_attach();
+    if (!track || depth <= track->floor->depth || depth > track->innermost->depth + track->folded_depth)
+        return;
+    const struct ipro_mark_record *region = track->innermost;
+    if (depth > region->depth) {
+        track->folded_depth = depth - region->depth - 1;
+        return;
+    }
+    while (region->depth > depth)
+        region = region->parent;
+    end_through(track, region);
+}
+
+void ipro_regions_end_at_depth(unsigned depth)
+{
+    struct ipro_track *track = ipro_this_track;
+    if (ends_plainly(track) && track->innermost->depth == depth)
+        leave(track, ipro_ticks_plain());
+    else
+        end_at_depth_in_general(depth);
+}
+
+bool ipro_regions_end_of_source(uint64_t source, const char *caller)
+{
+    struct ipro_track *track = ipro_this_track;
+    if (ends_plainly(track) && track->innermost->source == source) {
+        leave(track, ipro_ticks_plain());
+        return true;
+    }
+    if (!(track = ipro_track_attach()))
+        return false;
+    if (caller && end_if_folded(track))
+        return true;
+    for (const struct ipro_mark_record *region = track->innermost; region != track->floor; region = region->parent) {
+        if (region->source == source) {
+            end_through(track, region);
+            return true;
+        }
+    }
+    if (caller)
+        ipro_mark_mistake(track, track->innermost, IPRO_KIND_STRAY_END, caller, strlen(caller));
+    return false;
+}
+
+const char *ipro_regions_innermost(void)
+{
+    const struct ipro_track *track = ipro_track_attach();
+    return track && track->innermost != track->root ? track->innermost->name : NULL;
+}
+
+void ipro_regions_end_thread(struct ipro_track *track)
+{
+    track->folded_depth = 0;
+    while (track->innermost != track->floor) {
+        ipro_mark_mistake(track, track->innermost, IPRO_KIND_ENDED_BY_EXIT, "", 0);
+        leave_in_general(track);
+    }
+}
+
+void ipro_regions_inherit(struct ipro_track *track, const struct ipro_mark_record *floor,
+                          const struct ipro_mark_record *innermost)
+{
+    uint64_t now = ipro_ticks_at(ipro_ticks_raw());
+    struct ipro_mark_record *own = track->innermost = ipro_mark_copy(track, innermost);
+    for (; innermost != floor && own->depth > floor->depth; innermost = innermost->parent) {
+        if (innermost->depth > own->depth)
+            continue;
+        own->source = innermost->source;
+        own->continuation = IPRO_BEGUN_IN_PARENT;
+        own->opened_at = now;
+        own = own->parent;
+    }
+    track->floor = own;
+}
+
+const struct ipro_mark_record *ipro_regions_lend(void)
+{
+    const struct ipro_track *track = ipro_tracks_are_in_use() ? ipro_track_attach() : NULL;
+    return track ? track->innermost : NULL;
+}
+
+/* A worker that still has regions of its own open stays where it is. So does the thread that starts the team. */
+void ipro_regions_borrow(const struct ipro_mark_record *lender)
+{
+    struct ipro_track *track = lender ? ipro_track_attach() : NULL;
+    if (!track || track->innermost != track->floor || track->innermost == lender || track->folded_depth > 0)
+        return;
+    if (track->lender != lender) {
+        struct ipro_mark_record *copy = ipro_mark_copy(track, lender);
+        track->lender = lender;
+        track->innermost = track->floor = copy;
+    }
+    track->lender_opened_at = lender->opened_at;
+}
