@@ -11,6 +11,8 @@ import re
 import shutil
 import subprocess
 import time
+import zlib
+
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -66,7 +68,7 @@ def is_usable(profiler: Profiler) -> bool:
 
 @functools.cache
 def built(name: str, *flags: str) -> str:
-    target = str(Path(f"{name}-{len(flags)}").resolve())
+    target = str(Path(f"{name}-{zlib.crc32(repr(flags).encode()):x}").resolve())
     output_of("cc", "-O2", "-g", "-pthread", str(PROGRAMS / f"{name}.c"), *flags, "-o", target)
     return target
 

@@ -14,6 +14,7 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
+import marks
 import workloads
 from profilers import (
     BARE,
@@ -167,7 +168,8 @@ def growth() -> Table:
 
 
 USUAL = {
-    benchmark.__name__: benchmark for benchmark in [interruptions, slowdown, starts, files, stacks, memory, naming]
+    benchmark.__name__: benchmark
+    for benchmark in [interruptions, slowdown, starts, files, stacks, memory, naming, marks.regions, marks.calls]
 }
 ALL = USUAL | {"growth": growth}
 

@@ -95,8 +95,9 @@ struct ipro_mark_record {
     uint32_t name_bytes;
     uint32_t cell;
     struct ipro_mark_record *parent;
-    uint64_t source;    /* who opened it; see recorder.h */
-    uint64_t opened_at; /* 0 while closed */
+    uint64_t source;     /* who opened it; see recorder.h */
+    uint64_t opened_at;  /* 0 while closed */
+    const char *literal; /* a copy of the name that can never change, if one has been met */
     union {
         struct {
             struct ipro_visit_sums visits;

@@ -4,21 +4,20 @@
 #include "libipro/helper.h"
 
 #include <caliper/cali.h>
+#include <ipro/ipro.h>
 #include <pthread.h>
 #include <stdlib.h>
 
 enum { MAX_WAITING = 16, WAITING_NAME_BYTES = 128 };
 
+static _Thread_local unsigned waiting_depth;
 static _Thread_local struct {
-    unsigned depth;
-    struct {
-        uint64_t source;
-        char name[WAITING_NAME_BYTES];
-    } regions[MAX_WAITING];
-} waiting;
+    uint64_t source;
+    char name[WAITING_NAME_BYTES];
+} waiting[MAX_WAITING];
 
 static pthread_once_t once = PTHREAD_ONCE_INIT;
-static atomic_bool is_initialised;
+static atomic_bool is_initialised, has_waited;
 
 static void read_environment(void)
 {
@@ -46,12 +45,12 @@ const struct ipro_recorder *ipro_caliper_recorder(void)
 {
     if (!atomic_load_explicit(&is_initialised, memory_order_acquire))
         cali_init();
-    const struct ipro_recorder *recorder = ipro_library_recorder();
-    if (!recorder || waiting.depth == 0)
+    const struct ipro_recorder *recorder = IPRO_MAY_RECORD_ ? ipro_library_recorder() : NULL;
+    if (!recorder || !atomic_load_explicit(&has_waited, memory_order_relaxed))
         return recorder;
-    for (unsigned i = 0; i < waiting.depth && i < MAX_WAITING; i++)
-        recorder->begin(waiting.regions[i].name, strlen(waiting.regions[i].name), waiting.regions[i].source);
-    waiting.depth = 0;
+    for (unsigned i = 0; i < waiting_depth && i < MAX_WAITING; i++)
+        recorder->begin(waiting[i].name, strlen(waiting[i].name), waiting[i].source);
+    waiting_depth = 0;
     return recorder;
 }
 
@@ -61,10 +60,12 @@ void ipro_caliper_begin(const char *name, uint64_t source)
     name = name ? name : "";
     if (recorder) {
         recorder->begin(name, strlen(name), source);
-    } else if (waiting.depth++ < MAX_WAITING) {
+    } else if (waiting_depth++ < MAX_WAITING) {
         size_t bytes = strnlen(name, WAITING_NAME_BYTES - 1);
-        waiting.regions[waiting.depth - 1].source = source;
-        *(char *)mempcpy(waiting.regions[waiting.depth - 1].name, name, bytes) = '\0';
+        if (!atomic_load_explicit(&has_waited, memory_order_relaxed))
+            has_waited = true;
+        waiting[waiting_depth - 1].source = source;
+        *(char *)mempcpy(waiting[waiting_depth - 1].name, name, bytes) = '\0';
     }
 }
 
@@ -73,8 +74,8 @@ void ipro_caliper_end(uint64_t source, const char *caller)
     const struct ipro_recorder *recorder = ipro_caliper_recorder();
     if (recorder)
         recorder->end_of_source(source, caller);
-    else if (waiting.depth > MAX_WAITING || (waiting.depth > 0 && waiting.regions[waiting.depth - 1].source == source))
-        waiting.depth--;
+    else if (waiting_depth > MAX_WAITING || (waiting_depth > 0 && waiting[waiting_depth - 1].source == source))
+        waiting_depth--;
 }
 
 void cali_begin_region(const char *name)
@@ -87,8 +88,8 @@ void cali_end_region(const char *name)
     const struct ipro_recorder *recorder = ipro_caliper_recorder();
     if (recorder)
         recorder->end(name ? name : "", name ? strlen(name) : 0);
-    else if (waiting.depth > 0)
-        waiting.depth--;
+    else if (waiting_depth > 0)
+        waiting_depth--;
 }
 
 IPRO_EXPORT void ipro_cali_end_innermost(void);
@@ -107,8 +108,8 @@ const char *cali_get_current_region_or(const char *otherwise)
 {
     const struct ipro_recorder *recorder = ipro_caliper_recorder();
     const char *name = recorder ? recorder->innermost() : NULL;
-    if (waiting.depth > 0 && waiting.depth <= MAX_WAITING)
-        name = waiting.regions[waiting.depth - 1].name;
+    if (waiting_depth > 0 && waiting_depth <= MAX_WAITING)
+        name = waiting[waiting_depth - 1].name;
     return name ? name : otherwise;
 }
 

@@ -6,6 +6,8 @@
 #include "runtime/kernel.h"
 #include "runtime/spool_writer.h"
 
+IPRO_THREAD_LOCAL struct ipro_call_stack *ipro_this_call_stack;
+
 static uint64_t frame_of(struct ipro_call_stack *stack, uint64_t address)
 {
     struct ipro_unwind_module module;
@@ -47,14 +49,15 @@ static struct ipro_arc_record *new_arc(struct ipro_call_stack *stack, const stru
 }
 
 /* After a dlclose an address may mean other code, so each arc is looked at again, and moves to its chain's front. */
-struct ipro_arc_record *ipro_arc_add(struct ipro_call_stack *stack, uint64_t caller, uint64_t callee, bool is_timed)
+struct ipro_arc_record *ipro_arc_add(struct ipro_call_stack *stack, struct ipro_call call, bool is_timed)
 {
+    const uint64_t caller = call.caller, callee = call.callee;
     uint64_t mask = ipro_block_signals();
     unsigned generation = ipro_unload_generation;
     struct ipro_arc_record wanted = {.caller_address = caller, .callee_address = callee};
     wanted.caller = frame_of(stack, is_timed || !caller ? caller : caller - 1);
     wanted.callee = frame_of(stack, callee);
-    struct ipro_arc_record **chain = ipro_arc_chain(stack, caller, callee), **link = chain, *arc;
+    struct ipro_arc_record **chain = ipro_arc_chain(stack, call), **link = chain, *arc;
     while ((arc = *link) && (arc->caller_address != caller || arc->callee_address != callee ||
                              arc->caller != wanted.caller || arc->callee != wanted.callee))
         link = &arc->next;
@@ -87,7 +90,8 @@ static void continue_open_calls(struct ipro_call_stack *stack)
     for (stack->top = stack->frames; stack->top < last;) {
         struct ipro_call_frame *frame = ++stack->top;
         struct ipro_arc_record *arc =
-            frame->timed_arc ? ipro_arc_add(stack, frame[-1].function, frame->function, true) : NULL;
+            frame->timed_arc ? ipro_arc_add(stack, (struct ipro_call){0, frame[-1].function, frame->function}, true)
+                             : NULL;
         frame->timed_arc = NULL;
         if (arc) {
             ipro_call_time(stack, arc);
@@ -100,10 +104,11 @@ struct ipro_call_stack *ipro_call_stack_attach(void)
 {
     struct ipro_track *track = ipro_track_attach();
     if (!track || ipro_call_stack_ready())
-        return track ? track->calls : NULL;
+        return ipro_this_call_stack = track ? track->calls : NULL;
     uint64_t mask = ipro_block_signals();
     struct ipro_call_stack *stack = track->calls;
     if (!stack && (stack = ipro_map_private(sizeof *stack))) {
+        IPRO_KERNEL(SYS_madvise, stack->arcs, sizeof stack->arcs, MADV_WIPEONFORK);
         stack->top = stack->frames;
         stack->root = track->root;
         track->calls = stack;
@@ -112,6 +117,7 @@ struct ipro_call_stack *ipro_call_stack_attach(void)
         stack->root = track->root;
         continue_open_calls(stack);
     }
+    ipro_this_call_stack = stack;
     if (stack && ipro_timing->counted_call_ticks == 0)
         ipro_calls_measure_cost(stack);
     ipro_restore_signals(mask);
@@ -120,7 +126,7 @@ struct ipro_call_stack *ipro_call_stack_attach(void)
 
 void ipro_calls_forked(void)
 {
-    if (ipro_this_track->calls)
+    if (ipro_this_call_stack)
         ipro_call_stack_attach();
 }
 
@@ -129,4 +135,5 @@ void ipro_calls_end_thread(void)
     struct ipro_call_stack *stack = ipro_call_stack_ready();
     if (stack)
         ipro_calls_end_above(stack, stack->frames);
+    ipro_this_call_stack = NULL;
 }

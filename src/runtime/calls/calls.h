@@ -30,36 +30,45 @@ struct ipro_call_frame {
 
 /* One for each track. */
 struct ipro_call_stack {
+    /* First, for its pages: the kernel empties them in a child, so finding an arc shows that it is this process's. */
+    struct ipro_arc_record *arcs[1 << IPRO_ARC_TABLE_BITS];
     const struct ipro_mark_record *root; /* of the tree that the tables belong with */
     struct ipro_call_frame *top;         /* frames[0] stands for no caller */
     uint64_t accounted_ticks;            /* the self time of all calls that have ended */
     uint64_t frames_past_limit;
     struct ipro_module_scratch scratch;
-    struct ipro_arc_record *arcs[1 << IPRO_ARC_TABLE_BITS];
     struct ipro_called_function *functions[1 << IPRO_FUNCTION_TABLE_BITS];
     struct ipro_call_frame frames[IPRO_MAX_CALL_DEPTH];
 };
 
-/* NULL if it needs ipro_call_stack_attach. */
+/* NULL until ipro_call_stack_attach. */
+extern IPRO_THREAD_LOCAL struct ipro_call_stack *ipro_this_call_stack;
+
+/* The same, but also NULL in a child whose fork we have not yet noticed. */
 IPRO_ALWAYS_INLINE struct ipro_call_stack *ipro_call_stack_ready(void)
 {
     const struct ipro_track *track = ipro_this_track;
-    struct ipro_call_stack *stack = track->calls;
+    struct ipro_call_stack *stack = ipro_this_call_stack;
     return ipro_track_is_current(track) && stack && stack->root == track->root ? stack : NULL;
 }
 
-IPRO_ALWAYS_INLINE struct ipro_arc_record **ipro_arc_chain(struct ipro_call_stack *stack, uint64_t caller,
-                                                           uint64_t callee)
+/* `site` is any address that goes with the caller. It chooses the chain, since it is at hand sooner. */
+struct ipro_call {
+    uint64_t site;
+    uint64_t caller;
+    uint64_t callee;
+};
+
+IPRO_ALWAYS_INLINE struct ipro_arc_record **ipro_arc_chain(struct ipro_call_stack *stack, struct ipro_call call)
 {
-    return &stack->arcs[(caller << 17 ^ callee) * UINT64_C(0x9e3779b97f4a7c15) >> (64 - IPRO_ARC_TABLE_BITS)];
+    return &stack->arcs[(call.site << 17 ^ call.callee) * UINT64_C(0x9e3779b97f4a7c15) >> (64 - IPRO_ARC_TABLE_BITS)];
 }
 
 /* NULL if it needs ipro_arc_add. */
-IPRO_ALWAYS_INLINE struct ipro_arc_record *ipro_arc_find(struct ipro_call_stack *stack, uint64_t caller,
-                                                         uint64_t callee)
+IPRO_ALWAYS_INLINE struct ipro_arc_record *ipro_arc_find(struct ipro_call_stack *stack, struct ipro_call call)
 {
-    struct ipro_arc_record *arc = *ipro_arc_chain(stack, caller, callee);
-    while (arc && (arc->caller_address != caller || arc->callee_address != callee))
+    struct ipro_arc_record *arc = *ipro_arc_chain(stack, call);
+    while (__builtin_expect(arc && (arc->caller_address != call.caller || arc->callee_address != call.callee), 0))
         arc = arc->next;
     unsigned generation = atomic_load_explicit(&ipro_unload_generation, memory_order_relaxed);
     return arc && arc->unload_generation == generation ? arc : NULL;
@@ -67,7 +76,7 @@ IPRO_ALWAYS_INLINE struct ipro_arc_record *ipro_arc_find(struct ipro_call_stack 
 
 /* Both give NULL when there is no room. */
 struct ipro_call_stack *ipro_call_stack_attach(void);
-struct ipro_arc_record *ipro_arc_add(struct ipro_call_stack *stack, uint64_t caller, uint64_t callee, bool is_timed);
+struct ipro_arc_record *ipro_arc_add(struct ipro_call_stack *stack, struct ipro_call call, bool is_timed);
 
 /* Times the top frame, whose arc this is, unless its function is throttled. */
 void ipro_call_time(struct ipro_call_stack *stack, struct ipro_arc_record *arc);

@@ -83,13 +83,13 @@ IPRO_ALWAYS_INLINE bool is_full(const struct ipro_call_stack *stack)
     return stack->top == &stack->frames[IPRO_MAX_CALL_DEPTH - 1];
 }
 
-static __attribute__((noinline)) void enter_in_general(uint64_t function, uint64_t sp)
+static __attribute__((noinline)) void enter_in_general(uint64_t function, uint64_t site, uint64_t sp)
 {
     struct ipro_call_stack *stack = ipro_call_stack_attach();
     struct ipro_arc_record *arc = NULL;
     if (!ipro_ticks_are_paused()) {
-        if (stack && !(arc = ipro_arc_find(stack, stack->top->function, function)))
-            arc = ipro_arc_add(stack, stack->top->function, function, true);
+        if (stack && !(arc = ipro_arc_find(stack, (struct ipro_call){site, stack->top->function, function})))
+            arc = ipro_arc_add(stack, (struct ipro_call){site, stack->top->function, function}, true);
         if (arc)
             arc->count++;
         else
@@ -121,31 +121,33 @@ static __attribute__((noinline)) void exit_in_general(uint64_t function)
 IPRO_EXPORT void __cyg_profile_func_enter(void *function, void *call_site);
 IPRO_EXPORT void __cyg_profile_func_enter(void *function, void *call_site)
 {
-    struct ipro_call_stack *stack = ipro_call_stack_ready();
-    struct ipro_arc_record *arc = stack ? ipro_arc_find(stack, stack->top->function, (uint64_t)function) : NULL;
+    struct ipro_call_stack *stack = ipro_this_call_stack;
+    struct ipro_arc_record *arc =
+        stack ? ipro_arc_find(stack, (struct ipro_call){(uint64_t)call_site, stack->top->function, (uint64_t)function})
+              : NULL;
     uint64_t sp = (uint64_t)__builtin_dwarf_cfa();
-    (void)call_site;
-    if (!arc || is_full(stack) || ipro_ticks_are_paused()) {
-        enter_in_general((uint64_t)function, sp);
+    if (__builtin_expect(!arc || is_full(stack) || ipro_ticks_are_paused(), 0)) {
+        enter_in_general((uint64_t)function, (uint64_t)call_site, sp);
         return;
     }
     arc->count++;
     push(stack, (uint64_t)function, sp);
-    if (!arc->function->is_throttled)
+    if (__builtin_expect(!arc->function->is_throttled, 0))
         ipro_call_time(stack, arc);
 }
 
 IPRO_EXPORT void __cyg_profile_func_exit(void *function, void *call_site);
 IPRO_EXPORT void __cyg_profile_func_exit(void *function, void *call_site)
 {
-    struct ipro_call_stack *stack = ipro_call_stack_ready();
+    struct ipro_call_stack *stack = ipro_this_call_stack;
+    bool is_top = stack && stack->top->function == (uint64_t)function && stack->frames_past_limit == 0;
     (void)call_site;
-    if (!stack || stack->top->function != (uint64_t)function || stack->frames_past_limit > 0)
-        exit_in_general((uint64_t)function);
-    else if (stack->top->timed_arc)
+    if (__builtin_expect(is_top && !stack->top->timed_arc, 1))
+        stack->top--;
+    else if (is_top && ipro_call_stack_ready())
         end_top_call(stack);
     else
-        stack->top--;
+        exit_in_general((uint64_t)function);
 }
 // NOLINTEND(bugprone-reserved-identifier)
 
@@ -171,9 +173,10 @@ void ipro_calls_measure_cost(struct ipro_call_stack *stack)
 {
     static double timed_ticks, counted_ticks; /* forked children keep them */
     void *function = (void *)ipro_calls_measure_cost;
-    struct ipro_arc_record *arc = counted_ticks > 0 || ipro_ticks_are_paused()
-                                      ? NULL
-                                      : ipro_arc_add(stack, stack->top->function, (uint64_t)function, true);
+    struct ipro_arc_record *arc =
+        counted_ticks > 0 || ipro_ticks_are_paused()
+            ? NULL
+            : ipro_arc_add(stack, (struct ipro_call){0, stack->top->function, (uint64_t)function}, true);
     if (arc) {
         ipro_spool_publish(&arc->record, IPRO_RECORD_VOID);
         timed_ticks = least_ticks_of_a_call(function);

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT */
-/* Finding a mark in a thread's tree by its name. Names go by their text and never by their address, since a buffer
- * may be used again and a library unloaded. */
+/* Finding a mark in a thread's tree by its name. Names go by their text, since a buffer may be used again and a
+ * library unloaded. Only the executable's own constants, which can do neither, are also known by their address. */
 #ifndef IPRO_RUNTIME_REGIONS_MARKS_H
 #define IPRO_RUNTIME_REGIONS_MARKS_H
 
@@ -62,6 +62,25 @@ IPRO_ALWAYS_INLINE struct ipro_mark_record *ipro_mark_cached(const struct ipro_t
     struct ipro_mark_record *mark = track->cache[ipro_mark_key(parent, name, bytes) >> (64 - IPRO_MARK_CACHE_BITS)];
     return mark->parent == parent && mark->kind == kind && ipro_mark_is_named(mark, name, bytes) ? mark : NULL;
 }
+
+IPRO_ALWAYS_INLINE struct ipro_mark_record **ipro_literal_slot(struct ipro_track *track,
+                                                               const struct ipro_mark_record *parent, const char *name)
+{
+    return &track->by_literal[((uint64_t)name ^ (uint64_t)parent >> 4) % (1 << IPRO_MARK_CACHE_BITS)];
+}
+
+IPRO_ALWAYS_INLINE bool ipro_mark_has_literal(const struct ipro_mark_record *mark, const char *name, size_t bytes)
+{
+    return __builtin_expect(mark->literal == name && mark->name_bytes == bytes, 1);
+}
+
+/* The executable's read-only data. */
+extern struct ipro_constants {
+    uint64_t start;
+    uint64_t bytes;
+} ipro_constants __attribute__((visibility("hidden")));
+
+void ipro_marks_find_constants(void);
 
 static inline size_t ipro_name_cut(size_t bytes)
 {

@@ -53,17 +53,35 @@ static __attribute__((noinline)) unsigned begin_in_general(const char *name, siz
     return region->depth;
 }
 
-unsigned ipro_regions_begin(const char *name, size_t bytes, uint64_t source)
+IPRO_ALWAYS_INLINE unsigned begin_plainly(struct ipro_track *track, struct ipro_mark_record *region, uint64_t source)
 {
-    struct ipro_track *track = ipro_this_track;
-    struct ipro_mark_record *region = NULL;
-    if (ipro_track_is_plain(track) && track->folded_depth == 0)
-        region = ipro_mark_cached(track, track->innermost, IPRO_KIND_REGION, name, bytes);
-    if (!region)
-        return begin_in_general(name, bytes, source);
     enter(track, region, source);
     region->opened_at = ipro_ticks_plain();
     return region->depth;
+}
+
+static __attribute__((noinline)) unsigned begin_by_text(const char *name, size_t bytes, uint64_t source)
+{
+    struct ipro_track *track = ipro_this_track;
+    struct ipro_mark_record *region = ipro_mark_cached(track, track->innermost, IPRO_KIND_REGION, name, bytes);
+    if (!region)
+        return begin_in_general(name, bytes, source);
+    if ((uint64_t)name - ipro_constants.start < ipro_constants.bytes) {
+        region->literal = name;
+        *ipro_literal_slot(track, region->parent, name) = region;
+    }
+    return begin_plainly(track, region, source);
+}
+
+unsigned ipro_regions_begin(const char *name, size_t bytes, uint64_t source)
+{
+    struct ipro_track *track = ipro_this_track;
+    if (!ipro_track_is_plain(track) || track->folded_depth > 0)
+        return begin_in_general(name, bytes, source);
+    struct ipro_mark_record *region = *ipro_literal_slot(track, track->innermost, name);
+    if (ipro_mark_has_literal(region, name, bytes) && region->parent == track->innermost)
+        return begin_plainly(track, region, source);
+    return begin_by_text(name, bytes, source);
 }
 
 static void leave_in_general(struct ipro_track *track)
@@ -120,7 +138,8 @@ static __attribute__((noinline)) void end_in_general(const char *name, size_t by
 void ipro_regions_end(const char *name, size_t bytes)
 {
     struct ipro_track *track = ipro_this_track;
-    if (ends_plainly(track) && ipro_mark_is_named(track->innermost, name, bytes))
+    if (ends_plainly(track) &&
+        (ipro_mark_has_literal(track->innermost, name, bytes) || ipro_mark_is_named(track->innermost, name, bytes)))
         leave(track, ipro_ticks_plain());
     else
         end_in_general(name, bytes);

@@ -45,11 +45,10 @@ static void end_at_thread_exit(void *state)
         pthread_setspecific(exit_key, track);
         return;
     }
-    if (ipro_track_is_current(track)) {
-        if (ipro_calls_end_thread)
-            ipro_calls_end_thread();
+    if (ipro_calls_end_thread)
+        ipro_calls_end_thread();
+    if (ipro_track_is_current(track))
         ipro_regions_end_thread(track);
-    }
     ipro_this_track = &no_track;
     track->next_idle = idle;
     while (!atomic_compare_exchange_weak(&idle, &track->next_idle, track))
@@ -71,6 +70,7 @@ static bool set_up_process(void)
     atomic_flag_clear(&switching);
     ipro_spool_keep_mapped();
     ipro_ticks_init();
+    ipro_marks_find_constants();
     ipro_trace_reset();
     ipro_timing->uses_counter = ipro_ticks.uses_counter;
     ipro_timing->origin_raw = ipro_ticks.origin.ticks;
@@ -125,7 +125,7 @@ static bool plant_tree(struct ipro_track *track)
         root->tid = trees_made++ < IPRO_SPOOL_MAX_OWN_THREADS ? (int)IPRO_KERNEL(SYS_gettid) : 0;
         *track = (struct ipro_track){.root = root, .calls = track->calls};
         for (size_t i = 0; i < sizeof track->cache / sizeof(void *); i++)
-            track->cache[i] = root; /* matches nothing, and saves a test for NULL */
+            track->cache[i] = track->by_literal[i] = root; /* matches nothing, and saves a test for NULL */
     }
     track->innermost = track->floor = root;
     track->lender = NULL;
@@ -223,7 +223,9 @@ void ipro_tracks_forked(void)
     page->generation = page->plain_generation = 0; /* before Linux 4.14 the kernel does not empty it */
     page->regions = NULL;
     page->setup = NOT_SET_UP;
-    if (ipro_this_track != &no_track && ipro_track_attach() && ipro_calls_forked)
+    if (ipro_this_track != &no_track)
+        ipro_track_attach();
+    if (ipro_calls_forked)
         ipro_calls_forked();
 }
 

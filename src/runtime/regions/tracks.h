@@ -37,6 +37,7 @@ struct ipro_track {
     unsigned destructor_rounds;
     struct ipro_track *next_idle;
     struct ipro_mark_record *cache[1 << IPRO_MARK_CACHE_BITS];
+    struct ipro_mark_record *by_literal[1 << IPRO_MARK_CACHE_BITS];
 };
 
 /* Never NULL: before its first mark a thread has an empty track that is never plain. */
