@@ -7,10 +7,9 @@
 #include <stdbool.h>
 
 struct ipro_late_symbol {
-    const char *name;
-    const char *library; /* tried last */
-    void *_Atomic global;
+    const char *text;
     bool is_variable; /* and so may have been copied into the executable */
+    void *_Atomic global;
 };
 
 /* What code at `caller` would have reached without us, or NULL. Only the first time may it take the loader's lock. */

@@ -46,6 +46,26 @@ def build(shared_folder):
 
 
 @pytest.fixture(scope="session")
+def flags_of(installation):
+    """What pkg-config gives for the moved installation."""
+
+    @functools.cache
+    def ask(*words):
+        (folder,) = installation.glob("lib*/**/pkgconfig")
+        environment = os.environ | {"PKG_CONFIG_PATH": str(folder)}
+        return tuple(
+            subprocess.check_output(["pkg-config", "--cflags", "--libs", *words], env=environment, text=True).split()
+        )
+
+    return ask
+
+
+@pytest.fixture(scope="session")
+def marked(build, flags_of):
+    return lambda source, *flags, **options: build(source, *flags, *flags_of("ipro"), **options)
+
+
+@pytest.fixture(scope="session")
 def plugin(build):
     return lambda name, *flags: build("plugin.c", "-shared", "-fPIC", f"-DWORK={name}", *flags)
 

@@ -53,6 +53,15 @@ class Profile:
     def total(self, name, *options):
         return sum(row["total"] for row in self.rows("flat", *options) if row["name"] == name)
 
+    def regions(self, *options):
+        return {"/".join(row["path"]): row for row in self.rows("regions", *options)}
+
+    def counts(self, *options):
+        return {path: row["count"] for path, row in self.regions(*options).items()}
+
+    def notes(self):
+        return self.meta("regions")["notes"]
+
     def hottest_path(self):
         line = max(self.ipro.output("export", self.file, "--to", "folded").splitlines(), key=folded_weight)
         return line.rpartition(" ")[0].split(";")

@@ -16,6 +16,7 @@ import pytest
 from harness import ROOT, Ipro, Profile, folded_weight, seconds
 
 VIEWS = ["summary", "flat", "tree", "callers", "lines", "modules", "threads", "processes", "metadata"]
+MARKED_VIEWS = ["regions", "runtime-report", "loops", "counters", "calls", "arcs", "score"]
 FORMATS = ["text", "csv", "json", "markdown"]
 
 
@@ -30,12 +31,36 @@ def text_of(profile, *options, **settings):
 
 
 def test_help_lists_every_view_and_format(ipro):
-    listed = re.findall(r"^ {10}(\w+)", ipro.output("report", "--help"), re.MULTILINE)
-    assert listed == VIEWS + FORMATS
+    listed = re.findall(r"^ {10}([\w-]+)", ipro.output("report", "--help"), re.MULTILINE)
+    assert listed == VIEWS + MARKED_VIEWS + FORMATS + ["visit", "total"]
 
 
-@pytest.mark.parametrize("view", VIEWS)
-def test_csv_holds_what_json_holds(profile, view):
+@pytest.fixture(scope="module")
+def marked_profile(installation, marked, tmp_path_factory):
+    ipro = Ipro(installation / "bin/ipro", tmp_path_factory.mktemp("marked"))
+    program = marked("regions.c", "-finstrument-functions")
+    modes = "for mode in values slowing_loop uneven_threads counted counted; do $0 $mode; done"
+    return ipro.run("sh", "-c", modes, program, flags=["--calls"])
+
+
+@pytest.mark.parametrize("view", MARKED_VIEWS)
+def test_a_view_of_marks_says_what_to_do_when_there_are_none(profile, view):
+    report = profile.report(view)
+    assert report["rows"] == []
+    assert re.search("libipro|IPRO_|-finstrument-functions", " ".join(report["meta"]["notes"]))
+
+
+@pytest.mark.parametrize("width", [72, 80, 132])
+@pytest.mark.parametrize("view", MARKED_VIEWS)
+def test_views_of_marks_fit_the_terminal(marked_profile, view, width):
+    text = text_of(marked_profile, "--view", view, env={"COLUMNS": str(width)})
+    assert max(map(len, text.splitlines())) <= width
+    assert ("No room for" in text) == (view == "regions")
+
+
+@pytest.mark.parametrize("view", VIEWS + MARKED_VIEWS)
+def test_csv_holds_what_json_holds(profile, marked_profile, view):
+    profile = marked_profile if view in MARKED_VIEWS else profile
     report = profile.report(view)
     assert list(report) == ["view", "meta", "rows"]
     assert report["view"] == view

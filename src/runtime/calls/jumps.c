@@ -68,8 +68,7 @@ DEFINE_JUMP(__longjmp_chk)
 IPRO_EXPORT void _Unwind_SetIP(void *context, uint64_t landing_pad);
 IPRO_EXPORT void _Unwind_SetIP(void *context, uint64_t landing_pad)
 {
-    static struct ipro_late_symbol set_ip = {"_Unwind_SetIP", .library = "libgcc_s.so.1"},
-                                   get_cfa = {"_Unwind_GetCFA", .library = "libgcc_s.so.1"};
+    static struct ipro_late_symbol set_ip = {.text = "_Unwind_SetIP"}, get_cfa = {.text = "_Unwind_GetCFA"};
     const void *caller = __builtin_return_address(0);
     uint64_t sp = ((uint64_t(*)(void *))ipro_late_require(&get_cfa, caller))(context);
     struct ipro_call_stack *stack = ipro_call_stack_ready();

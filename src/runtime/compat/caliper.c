@@ -12,10 +12,9 @@ enum { STRING_TYPE = 4, NESTED_PROPERTY = 256, CALIPER_LOOP = IPRO_SOURCE_CALIPE
 
 static IPRO_THREAD_LOCAL bool is_recorded_already;
 
-#define FIND_SYMBOL(text, variable) \
+#define FIND_SYMBOL(name, variable) \
     __extension__({ \
-        static struct ipro_late_symbol symbol_ = { \
-            .name = (text), .library = "libcaliper.so.2", .is_variable = (variable)}; \
+        static struct ipro_late_symbol symbol_ = {.text = (name), .is_variable = (variable)}; \
         ipro_late_find(&symbol_, __builtin_return_address(0)); \
     })
 #define FIND(name) FIND_SYMBOL(name, false)

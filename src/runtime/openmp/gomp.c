@@ -35,7 +35,7 @@ static void run_member(void *state)
                               UNPACK parameters) __asm__(WRAPPER_NAME(name, version)); \
     IPRO_EXPORT unsigned name(team_body *body, void *data, unsigned threads, UNPACK parameters) \
     { \
-        static struct ipro_late_symbol symbol = {#name, .library = "libgomp.so.1"}; \
+        static struct ipro_late_symbol symbol = {.text = #name}; \
         __typeof__(name) *next = (__typeof__(name) *)ipro_late_require(&symbol, (const void *)body); \
         struct team team = {has_reductions ? *(void **)data : NULL, body, data, ipro_regions_lend()}; \
         if (!team.region) \

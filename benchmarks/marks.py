@@ -1,0 +1,70 @@
+# SPDX-License-Identifier: MIT
+"""What a region and a counted call cost, beside the floor of two time-stamp reads in the same process."""
+
+from __future__ import annotations
+
+import os
+import shlex
+import statistics
+from collections.abc import Iterator
+from pathlib import Path
+
+from profilers import IPRO, OUTPUT, built, output_of
+
+ROUNDS = 7
+RUN = [IPRO, "run", "-o", str(OUTPUT)]
+
+
+def flags_of(module: str) -> list[str]:
+    (folder,) = Path(IPRO).parents[1].glob("lib*/**/pkgconfig")
+    return shlex.split(output_of("env", f"PKG_CONFIG_PATH={folder}", "pkg-config", "--cflags", "--libs", module))
+
+
+def cells_in_turn(commands: dict[str, list[str]]) -> dict[str, list[str]]:
+    """For each, the median of its runs: in nanoseconds, and as a ratio to its own floor."""
+    runs: dict[str, list[list[float]]] = {name: [] for name in commands}
+    for _ in range(ROUNDS):
+        for name, command in commands.items():
+            runs[name].append([float(word) for word in output_of(*command).split()])
+    return {
+        name: [
+            f"{statistics.median(cost for _, cost in its):.1f} ns",
+            f"{statistics.median(cost / floor for floor, cost in its):.2f}",
+        ]
+        for name, its in runs.items()
+    }
+
+
+def regions() -> Iterator[list[str]]:
+    """CALIPER_DIR may name an installation of Caliper."""
+    yield ["Begin and end of a region", "1 thread", "Times the floor", "2 threads", "Times the floor"]
+    ours = built("regions", *flags_of("ipro"))
+    compatible = built("regions", "-DWITH_CALIPER", *flags_of("ipro-caliper"))
+    commands = {
+        "libipro, off": [ours],
+        "libipro, under `ipro run`": [*RUN, ours],
+        "libipro, with `IPRO_CONFIG`": ["env", "IPRO_CONFIG=report", ours],
+        "libipro, on `clock_gettime`": ["env", "IPRO_SYSROOT=/nonexistent", "IPRO_CONFIG=report", ours],
+        "ipro-caliper, off": [compatible],
+        "ipro-caliper, `runtime-report`": ["env", "CALI_CONFIG=runtime-report", compatible],
+    }
+    if prefix := os.environ.get("CALIPER_DIR"):
+        library = next(Path(prefix).glob("lib*/libcaliper.so"))
+        real = built("regions", "-DWITH_CALIPER", f"-I{prefix}/include", str(library), f"-Wl,-rpath,{library.parent}")
+        commands["Caliper, off"] = [real]
+        commands["Caliper, off, recorded by `ipro run`"] = [*RUN, real]
+        commands["Caliper, `runtime-report`"] = ["env", "CALI_CONFIG=runtime-report", real]
+    one, two = (cells_in_turn({name: [*it, threads] for name, it in commands.items()}) for threads in "12")
+    yield from ([name, *one[name], *two[name]] for name in commands)
+
+
+def calls() -> Iterator[list[str]]:
+    yield ["Added to a call", "Time", "Times the floor"]
+    instrumented, profiled = built("calls", "-finstrument-functions"), built("calls", "-pg")
+    commands = {
+        "`-finstrument-functions`, timed": [*RUN, "--calls", instrumented, "timed"],
+        "`-finstrument-functions`, throttled": [*RUN, "--calls", instrumented],
+        "`-pg`, counted by ipro": [*RUN, "--calls", profiled],
+        "`-pg`, counted for gprof": [profiled],
+    }
+    yield from ([name, *cells] for name, cells in cells_in_turn(commands).items())
