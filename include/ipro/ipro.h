@@ -59,12 +59,12 @@ void ipro_loop_end(const char *name);
 void ipro_count(const char *name, double amount);
 void ipro_work(double bytes, double flops, double items);
 
-/* For a name that does not end in NUL. The result, for ipro_end_at_depth, is 0 when nothing is recorded. */
+/* For a name that does not end in NUL. The result, for ipro_end_visit, is 0 when nothing is recorded. */
 unsigned ipro_begin_sized(const char *name, size_t bytes);
 unsigned ipro_loop_begin_sized(const char *name, size_t bytes);
 void ipro_end_sized(const char *name, size_t bytes);
 /* Does nothing if that region has ended already. */
-void ipro_end_at_depth(unsigned depth);
+void ipro_end_visit(unsigned visit);
 
 /* A fact about the run. The last value of a key counts. */
 void ipro_meta(const char *key, const char *text);
@@ -96,10 +96,10 @@ IPRO_INLINE_ unsigned ipro_enter_(const char *name)
     return IPRO_MAY_RECORD_ ? ipro_begin_sized(name, ipro_length_(name)) : 0;
 }
 
-IPRO_INLINE_ void ipro_leave_(const unsigned *depth)
+IPRO_INLINE_ void ipro_leave_(const unsigned *visit)
 {
-    if (*depth)
-        ipro_end_at_depth(*depth);
+    if (*visit)
+        ipro_end_visit(*visit);
 }
 
 IPRO_INLINE_ void ipro_begin_(const char *name)
@@ -158,7 +158,7 @@ IPRO_INLINE_ void ipro_work(double bytes IPRO_UNUSED_, double flops IPRO_UNUSED_
 IPRO_INLINE_ unsigned ipro_begin_sized(const char *name IPRO_UNUSED_, size_t bytes IPRO_UNUSED_) { return 0; }
 IPRO_INLINE_ unsigned ipro_loop_begin_sized(const char *name IPRO_UNUSED_, size_t bytes IPRO_UNUSED_) { return 0; }
 IPRO_INLINE_ void ipro_end_sized(const char *name IPRO_UNUSED_, size_t bytes IPRO_UNUSED_) {}
-IPRO_INLINE_ void ipro_end_at_depth(unsigned depth IPRO_UNUSED_) {}
+IPRO_INLINE_ void ipro_end_visit(unsigned depth IPRO_UNUSED_) {}
 IPRO_INLINE_ void ipro_meta(const char *key IPRO_UNUSED_, const char *text IPRO_UNUSED_) {}
 IPRO_INLINE_ void ipro_meta_number(const char *key IPRO_UNUSED_, double number IPRO_UNUSED_) {}
 IPRO_INLINE_ void ipro_pause(void) {}
@@ -200,13 +200,13 @@ template <bool is_loop> class __attribute__((unused)) Guard
 {
   public:
     __attribute__((no_instrument_function)) explicit Guard(const char *name)
-        : depth_(IPRO_MAY_RECORD_ ? begin(name, name ? __builtin_strlen(name) : 0) : 0)
+        : visit_(IPRO_MAY_RECORD_ ? begin(name, name ? __builtin_strlen(name) : 0) : 0)
     {
     }
 
     template <class Text, class = decltype(static_cast<Text *>(nullptr)->size())>
     __attribute__((no_instrument_function)) explicit Guard(const Text &name)
-        : depth_(IPRO_MAY_RECORD_ ? begin(name.data(), name.size()) : 0)
+        : visit_(IPRO_MAY_RECORD_ ? begin(name.data(), name.size()) : 0)
     {
     }
 
@@ -221,15 +221,15 @@ template <bool is_loop> class __attribute__((unused)) Guard
     /* Before its time. */
     __attribute__((no_instrument_function)) void end()
     {
-        if (depth_)
-            ipro_end_at_depth(depth_);
-        depth_ = 0;
+        if (visit_)
+            ipro_end_visit(visit_);
+        visit_ = 0;
     }
 
     __attribute__((no_instrument_function)) void iteration() const
     {
         static_assert(is_loop, "only an ipro::Loop has iterations");
-        if (depth_)
+        if (visit_)
             ipro_iteration();
     }
 
@@ -239,7 +239,7 @@ template <bool is_loop> class __attribute__((unused)) Guard
         return is_loop ? ipro_loop_begin_sized(name, bytes) : ipro_begin_sized(name, bytes);
     }
 
-    unsigned depth_;
+    unsigned visit_;
 };
 
 using Scope = Guard<false>;

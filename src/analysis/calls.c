@@ -170,13 +170,16 @@ void ipro_view_arcs(struct ipro_table *table, const struct ipro_selection *selec
             continue;
         const char *reason = "not all of these calls were timed";
         bool is_timed = is_exact(&arc->figures);
-        ipro_table_add_row(table, (struct ipro_cell[]){ipro_number(arc->figures.calls),
-                                                       ipro_number_or(is_timed ? arc->figures.self : NAN, reason),
-                                                       ipro_number_or(is_timed ? arc->figures.total : NAN, reason),
-                                                       ipro_text(profile->functions.items[arc->caller].name),
-                                                       ipro_text(ipro_module_name(profile, arc->caller)),
-                                                       ipro_text(profile->functions.items[arc->callee].name),
-                                                       ipro_text(ipro_module_name(profile, arc->callee))});
+        ipro_table_add_row(table,
+                           (struct ipro_cell[]){ipro_number(arc->figures.calls),
+                                                ipro_number_or(is_timed ? arc->figures.self : NAN, reason),
+                                                is_timed && arc->figures.total < arc->figures.self * 0.999
+                                                    ? ipro_null(NULL) /* recursive */
+                                                    : ipro_number_or(is_timed ? arc->figures.total : NAN, reason),
+                                                ipro_text(profile->functions.items[arc->caller].name),
+                                                ipro_text(ipro_module_name(profile, arc->caller)),
+                                                ipro_text(profile->functions.items[arc->callee].name),
+                                                ipro_text(ipro_module_name(profile, arc->callee))});
     }
     ipro_note_rows_left_out(table, matches);
     ipro_add_closing_notes(table, selection, 0, 0);

@@ -14,6 +14,7 @@ struct stretch {
     double start;
     double end;
     double iterations;
+    double seconds; /* of that, inside the loop and not paused */
 };
 
 typedef IPRO_VECTOR(struct stretch) stretch_list;
@@ -33,12 +34,12 @@ static stretch_list list_stretches(const struct ipro_selection *selection, struc
     const struct ipro_profile *profile = selection->profile;
     ipro_id metric = ipro_profile_find_metric(profile, IPRO_METRIC_ITERATIONS);
     stretch_list stretches = {0};
-    for (size_t id = 2; id < profile->series.count; id++) {
-        const struct ipro_point *point = &profile->series.items[id], *before = point - 1;
+    for (size_t id = 3; id < profile->series.count; id++) {
+        const struct ipro_point *point = &profile->series.items[id], *inside = point - 1, *before = point - 2;
         ipro_id region = profile->contexts.items[point->context].region;
         if (point->metric == metric && point->value > 0 && before->context == point->context &&
             before->location == point->location && before->time <= point->time && rows[region].is_shown)
-            IPRO_PUSH(stretches, {region, before->time, point->time, point->value});
+            IPRO_PUSH(stretches, {region, before->time, point->time, point->value, inside->value});
     }
     ipro_sort(stretches.items, stretches.count, sizeof *stretches.items, by_loop_and_end, rows);
     return stretches;
@@ -57,15 +58,17 @@ static stretch_list divide(const struct stretch *stretches, size_t count, size_t
         bool is_last = i == count - 1, has_room = intervals.count + 1 < most_intervals && stretches[i].end < last;
         if (!is_last && !(has_room && stretches[i].end > start && stretches[i].end >= due - share / 8))
             continue;
-        IPRO_PUSH(intervals, {stretches->region, start, stretches[i].end, 0});
+        IPRO_PUSH(intervals, {stretches->region, start, stretches[i].end, 0, 0});
         start = stretches[i].end;
         due = start + (last - start) / (double)(most_intervals - intervals.count + is_last);
     }
     for (const struct stretch *stretch = stretches; stretch < stretches + count; stretch++) {
         for (struct stretch *interval = intervals.items; interval < intervals.items + intervals.count; interval++) {
             double overlap = fmin(stretch->end, interval->end) - fmax(stretch->start, interval->start);
-            if (overlap > 0)
+            if (overlap > 0) {
                 interval->iterations += stretch->iterations * (overlap / (stretch->end - stretch->start));
+                interval->seconds += stretch->seconds * (overlap / (stretch->end - stretch->start));
+            }
             if (stretch->end <= interval->end) {
                 interval->iterations += stretch->end == stretch->start ? stretch->iterations : 0;
                 break;
@@ -75,9 +78,10 @@ static stretch_list divide(const struct stretch *stretches, size_t count, size_t
     return intervals;
 }
 
+/* Time outside the loop does not slow it down, and threads that run it at once add up. */
 static double rate_of(const struct stretch *interval)
 {
-    return interval->iterations / (interval->end - interval->start);
+    return interval->iterations / fmin(interval->seconds, interval->end - interval->start);
 }
 
 static void add_intervals(struct ipro_table *table, const stretch_list *intervals, ipro_id path, const char *label)

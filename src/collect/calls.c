@@ -41,16 +41,17 @@ void ipro_add_calls(struct ipro_profile *profile, const struct ipro_recording *r
         const struct ipro_raw_arc *arc = &recording->arcs.items[i];
         if (!arc->callee.function || arc->reports_returns != reports_returns[arc->callee.function])
             continue;
-        double period = ipro_image_of_thread(recording, arc->thread)->timing.seconds_per_tick;
+        const struct ipro_raw_image *image = ipro_image_of_thread(recording, arc->thread);
+        double period = image->timing.seconds_per_tick;
         ipro_id place = IPRO_SET_ADD(placed, .caller = arc->caller.function, .callee = arc->callee.function,
                                      .location = recording->threads.items[arc->thread].location);
         struct ipro_call_figures *figures = &placed.items[place].figures;
         figures->calls += (double)arc->count;
         figures->timed_calls += (double)arc->timed_count;
         figures->throttled_calls += arc->reports_returns ? (double)ipro_ticks_between(arc->timed_count, arc->count) : 0;
-        figures->unfinished_calls += (double)arc->open_calls;
-        figures->self += (double)arc->self_ticks * period;
-        figures->total += (double)arc->total_ticks * period;
+        figures->unfinished_calls += arc->open_since && !image->end_ns;
+        figures->self += (double)(arc->self_ticks + ipro_ticks_until_end(image, arc->running_since)) * period;
+        figures->total += (double)(arc->total_ticks + ipro_ticks_until_end(image, arc->open_since)) * period;
     }
     for (const struct placed_arc *arc = placed.items + 1; arc < placed.items + placed.count; arc++)
         ipro_call_figures_store(profile, arc->caller, arc->callee, arc->location, &arc->figures);

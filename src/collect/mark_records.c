@@ -105,12 +105,12 @@ bool ipro_read_loop(struct ipro_image_reader *reader, const struct ipro_record *
     (void)cell;
     if (!mark || !ipro_kind_is_region(mark->kind) || loop->point_count > IPRO_LOOP_POINTS)
         return false;
-    mark->iterations = loop->iterations;
+    mark->iterations = loop->latest.iterations;
     mark->first_point = recording->loop_points.count;
     mark->point_count = loop->point_count + 1;
     for (size_t i = 0; i < loop->point_count; i++)
         IPRO_PUSH(recording->loop_points, loop->points[i]);
-    IPRO_PUSH(recording->loop_points, {loop->ended_raw, loop->iterations});
+    IPRO_PUSH(recording->loop_points, loop->latest);
     return true;
 }
 
@@ -146,6 +146,6 @@ bool ipro_read_arc(struct ipro_image_reader *reader, const struct ipro_record *r
         return false;
     IPRO_PUSH(reader->recording->arcs,
               {root->thread, code_of(reader, arc->caller), code_of(reader, arc->callee), arc->function != NULL,
-               arc->count, arc->timed_count, arc->open_calls, arc->self_ticks, arc->total_ticks});
+               arc->count, arc->timed_count, arc->self_ticks, arc->total_ticks, arc->running_since, arc->open_since});
     return true;
 }

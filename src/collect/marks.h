@@ -33,4 +33,11 @@ static inline uint64_t ipro_image_end_raw(const struct ipro_raw_image *image)
     return image->timing.origin_raw + (ticks < 1e19 ? (uint64_t)ticks : 0);
 }
 
+/* What had passed by then on the region clock, since `began_at`; 0 if that is 0. */
+static inline uint64_t ipro_ticks_until_end(const struct ipro_raw_image *image, uint64_t began_at)
+{
+    uint64_t end_raw = image->timing.paused_since_raw ? image->timing.paused_since_raw : ipro_image_end_raw(image);
+    return began_at ? ipro_ticks_between(began_at, end_raw - image->timing.paused_ticks) : 0;
+}
+
 #endif

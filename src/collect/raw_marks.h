@@ -58,9 +58,10 @@ struct ipro_raw_arc {
     bool reports_returns;
     uint64_t count;
     uint64_t timed_count;
-    uint64_t open_calls;
     uint64_t self_ticks;
     uint64_t total_ticks;
+    uint64_t running_since;
+    uint64_t open_since;
 };
 
 static inline bool ipro_kind_is_region(enum ipro_mark_kind kind)

@@ -16,9 +16,7 @@ static void end_open_regions(struct ipro_recording *recording)
         struct ipro_raw_mark *mark = &recording->marks.items[id], *parent = &recording->marks.items[mark->parent];
         if (!mark->opened_at || mark->continuation == IPRO_BEGUN_IN_PARENT)
             continue;
-        const struct ipro_raw_image *image = ipro_image_of_thread(recording, mark->thread);
-        uint64_t end_raw = image->timing.paused_since_raw ? image->timing.paused_since_raw : ipro_image_end_raw(image);
-        uint64_t ticks = ipro_ticks_between(mark->opened_at, end_raw - image->timing.paused_ticks);
+        uint64_t ticks = ipro_ticks_until_end(ipro_image_of_thread(recording, mark->thread), mark->opened_at);
         if (mark->continuation == IPRO_OWN_VISIT)
             ipro_visit_sums_add(&mark->visits, ticks);
         else

@@ -14,22 +14,28 @@ static double time_of(const struct ipro_recording *recording, const struct ipro_
            (double)(int64_t)(raw - timing->origin_raw) * timing->seconds_per_tick;
 }
 
-/* Each point has the iterations since the one before, so that those of several trees of one thread can be mixed. */
+/* Each point has what was added since the one before, so that those of several trees of one thread can be mixed. */
 static void add_loop(struct ipro_profile *profile, const struct ipro_recording *recording,
                      const struct ipro_raw_mark *mark)
 {
     const struct ipro_raw_image *image = ipro_image_of_thread(recording, mark->thread);
     const struct ipro_loop_point *points = recording->loop_points.items + mark->first_point;
-    struct ipro_point point = {.context = IPRO_SET_ADD(profile->contexts, .region = mark->region),
-                               .location = recording->threads.items[mark->thread].location,
-                               .metric = ipro_profile_add_metric(profile, IPRO_METRIC_ITERATIONS, "count")};
+    ipro_id context = IPRO_SET_ADD(profile->contexts, .region = mark->region),
+            location = recording->threads.items[mark->thread].location;
+    ipro_id seconds = ipro_profile_add_metric(profile, IPRO_METRIC_LOOP_TIME, "s");
+    ipro_id iterations = ipro_profile_add_metric(profile, IPRO_METRIC_ITERATIONS, "count");
     for (size_t i = 0; i < mark->point_count; i++) {
-        uint64_t raw = points[i].raw;
-        if (i == mark->point_count - 1 && mark->opened_at && ipro_image_end_raw(image) > raw)
-            raw = ipro_image_end_raw(image);
-        point.time = time_of(recording, &image->timing, raw);
-        point.value = (double)ipro_ticks_between(i > 0 ? points[i - 1].iterations : 0, points[i].iterations);
-        ipro_set_add(&profile->series.set, &point);
+        struct ipro_loop_point point = points[i], before = points[i > 0 ? i - 1 : 0];
+        if (i == mark->point_count - 1 && mark->opened_at && ipro_image_end_raw(image) > point.raw) {
+            point.ticks += ipro_image_end_raw(image) - point.raw;
+            point.raw = ipro_image_end_raw(image);
+        }
+        double time = time_of(recording, &image->timing, point.raw);
+        IPRO_SET_ADD(profile->series, time,
+                     (double)ipro_ticks_between(before.ticks, point.ticks) * image->timing.seconds_per_tick, context,
+                     location, seconds);
+        IPRO_SET_ADD(profile->series, time, (double)ipro_ticks_between(before.iterations, point.iterations), context,
+                     location, iterations);
     }
 }
 

@@ -44,11 +44,6 @@ PROCEDURE(void, count, const char *name, const double *amount, size_t length)
         recorder->count(name, trimmed(name, length), *amount);
 }
 
-PROCEDURE(void, count_integer, const char *name, const int *amount, size_t length)
-{
-    ipro_f_count_(name, &(double){*amount}, length);
-}
-
 PROCEDURE(void, work, const double *bytes, const double *flops, const double *items)
 {
     IPRO_WORK(bytes ? *bytes : 0, flops ? *flops : 0, items ? *items : 0);
@@ -64,10 +59,19 @@ PROCEDURE(void, meta_number, const char *key, const double *number, size_t lengt
     ipro_library_describe(key, trimmed(key, length), NULL, 0, *number);
 }
 
-PROCEDURE(void, meta_integer, const char *key, const int *number, size_t length)
-{
-    ipro_f_meta_number_(key, &(double){*number}, length);
-}
+#define DEFINE_KIND(kind, type) \
+    PROCEDURE(void, count_##kind, const char *name, const type *amount, size_t length) \
+    { \
+        ipro_f_count_(name, &(double){(double)*amount}, length); \
+    } \
+    PROCEDURE(void, meta_##kind, const char *key, const type *number, size_t length) \
+    { \
+        ipro_f_meta_number_(key, &(double){(double)*number}, length); \
+    }
+
+DEFINE_KIND(integer, int)
+DEFINE_KIND(long, long long)
+DEFINE_KIND(single, float)
 
 PROCEDURE(int, read, const char *name, struct ipro_figures *figures, size_t length)
 {

@@ -85,7 +85,7 @@ bool ipro_item_next(struct ipro_item_list *list)
         list->rest++;
         item->value = take_word(list);
     }
-    if (!list->problem && (!item->key[0] || !strchr(",\n#", *list->rest)))
+    if (item->key && !list->problem && (!item->key[0] || !strchr(",\n#", *list->rest)))
         list->problem = item->key[0] ? "a comma is missing, or a word needs quotes" : "a name is missing";
     if (list->problem)
         clear(item);

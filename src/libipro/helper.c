@@ -21,12 +21,16 @@ enum { MAX_WORDS = 32, STACK_BYTES = 64 << 10, CANNOT_START = 127 };
 
 static char program[PATH_MAX];
 
+/* glibc's other name for clone. ThreadSanitizer takes over the usual one, and would treat the call as a fork. */
+int __clone(int (*routine)(void *), void *stack, int flags, void *argument,
+            ...); // NOLINT(bugprone-reserved-identifier)
+
 void ipro_helper_say(const char *format, ...)
 {
     char line[2048];
     va_list arguments;
     va_start(arguments, format);
-    vsnprintf(line, sizeof line, format, arguments);
+    vsnprintf(line, sizeof line, format, arguments); // NOLINT(clang-analyzer-valist.Uninitialized): version 14 errs
     va_end(arguments);
     for (char *letter = line; *letter; letter++)
         if ((unsigned char)*letter < ' ')
@@ -108,7 +112,7 @@ static int wait_for_program(void *state)
     const uint64_t default_action[4] = {0};
     int status = 0;
     IPRO_KERNEL(SYS_rt_sigaction, SIGCHLD, default_action, NULL, IPRO_KERNEL_SIGSET_BYTES);
-    int pid = clone(start_program, launch->stack + STACK_BYTES, CLONE_VM | CLONE_VFORK | SIGCHLD, launch);
+    int pid = __clone(start_program, launch->stack + STACK_BYTES, CLONE_VM | CLONE_VFORK | SIGCHLD, launch);
     if (pid < 0 || IPRO_KERNEL(SYS_wait4, pid, &status, 0, NULL) != pid || !WIFEXITED(status))
         return CANNOT_START;
     return WEXITSTATUS(status);
@@ -133,7 +137,7 @@ static int status_of(struct launch *launch)
 {
     uint64_t mask = ipro_block_signals();
     int status = 0;
-    int pid = clone(wait_for_program, launch->stack + 2 * (size_t)STACK_BYTES, CLONE_VM | CLONE_VFORK, launch);
+    int pid = __clone(wait_for_program, launch->stack + 2 * (size_t)STACK_BYTES, CLONE_VM | CLONE_VFORK, launch);
     bool has_ended = pid > 0 && IPRO_KERNEL(SYS_wait4, pid, &status, __WALL, NULL) == pid && WIFEXITED(status);
     ipro_restore_signals(mask);
     return has_ended ? WEXITSTATUS(status) : CANNOT_START;

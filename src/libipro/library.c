@@ -6,6 +6,7 @@
 #include "libipro/own_spool.h"
 #include "runtime/openmp/ompt.h"
 #include "runtime/regions/tracks.h"
+#include "spool/counter.h"
 
 #include <dlfcn.h>
 #include <errno.h>
@@ -212,8 +213,12 @@ void ipro_library_stop(void)
 bool ipro_library_write(const struct ipro_plan *plan)
 {
     HOLD_LIBRARY();
-    return ipro_chosen_recorder && !has_ended &&
-           ipro_outputs_write(plan, ipro_chosen_recorder->spool_folder(), is_under_launcher);
+    if (!ipro_chosen_recorder || has_ended)
+        return false;
+    uint64_t began_ns = ipro_monotonic_ns();
+    bool is_written = ipro_outputs_write(plan, ipro_chosen_recorder->spool_folder(), is_under_launcher);
+    ipro_chosen_recorder->discount(ipro_monotonic_ns() - began_ns);
+    return is_written;
 }
 
 bool ipro_library_configure(const char *configuration, const char *origin)

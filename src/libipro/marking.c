@@ -37,11 +37,11 @@ IPRO_EXPORT void ipro_end_sized(const char *name, size_t bytes)
         recorder->end(name ? name : "", name ? bytes : 0);
 }
 
-IPRO_EXPORT void ipro_end_at_depth(unsigned depth)
+IPRO_EXPORT void ipro_end_visit(unsigned visit)
 {
     const struct ipro_recorder *recorder = recorder_if_on();
     if (recorder)
-        recorder->end_at_depth(depth);
+        recorder->end_visit(visit);
 }
 
 IPRO_EXPORT void ipro_begin(const char *name)

@@ -35,21 +35,47 @@ static const char *output_name(const struct job *job)
     return name && *name ? name : job->output->recipe->output;
 }
 
-/* %p is the process id, %n the program's name and %t the date and time. */
+/* NULL unless a launcher has started several copies. */
+static const char *rank_among_several(void)
+{
+    static const char *const variables[][2] = {{"OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE"},
+                                               {"PMI_RANK", "PMI_SIZE"},
+                                               {"SLURM_PROCID", "SLURM_STEP_NUM_TASKS"}};
+    for (size_t i = 0; i < sizeof variables / sizeof *variables; i++) {
+        const char *rank = getenv(variables[i][0]), *size = getenv(variables[i][1]);
+        if (rank && size && strtol(size, NULL, 10) > 1)
+            return rank;
+    }
+    return NULL;
+}
+
+/* The longer forms are Caliper's. */
 static void write_name(FILE *path, const char *name, size_t bytes)
 {
-    for (const char *end = name + bytes; name < end; name++) {
-        char started[32];
-        struct tm calendar;
-        if (*name != '%' || name + 1 == end || !strchr("pnt%", name[1]))
-            fputc(*name, path);
-        else if (*++name == 'p')
-            fprintf(path, "%d", getpid());
-        else if (*name == 't' &&
-                 strftime(started, sizeof started, "%y%m%d-%H%M%S", gmtime_r(&(time_t){time(NULL)}, &calendar)))
-            fputs(started, path);
-        else
-            fputs(*name == 'n' ? program_invocation_short_name : "%", path);
+    char pid[16], started[32];
+    const char *rank = rank_among_several(), *dot = memrchr(name, '.', bytes);
+    snprintf(pid, sizeof pid, "%d", getpid());
+    strftime(started, sizeof started, "%y%m%d-%H%M%S", gmtime_r(&(time_t){time(NULL)}, &(struct tm){0}));
+    const char *const fields[][2] = {{"%mpi.rank%", rank ? rank : "0"},     {"%pid%", pid},  {"%p", pid},
+                                     {"%n", program_invocation_short_name}, {"%t", started}, {"%%", "%"}};
+    const size_t field_count = sizeof fields / sizeof *fields;
+    bool needs_rank =
+        rank && !strstr(name, "%p") && !strstr(name, "%mpi.rank%") && strncmp(name, "/dev/", strlen("/dev/")) != 0;
+    const char *end = name + bytes, *rank_place = dot && !name[bytes] && !strchr(dot, '/') ? dot : end;
+    for (;;) {
+        if (needs_rank && name == rank_place)
+            fprintf(path, ".%s", rank);
+        if (name >= end)
+            return;
+        size_t field = 0;
+        while (field < field_count && strncmp(name, fields[field][0], strlen(fields[field][0])) != 0)
+            field++;
+        if (field < field_count) {
+            fputs(fields[field][1], path);
+            name += strlen(fields[field][0]);
+        } else {
+            fputc(*name++, path);
+        }
     }
 }
 

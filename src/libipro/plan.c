@@ -146,6 +146,8 @@ static void reject(struct ipro_plan *plan, const struct ipro_recipe *recipe, con
         if (!value || !is_off(value))
             ipro_helper_say("%s: '%s' is not supported%s%s, and is ignored.", plan->origin, key, recipe ? " in " : "",
                             recipe ? recipe->name : "");
+    } else if (!recipe && plan->take_unknown) {
+        plan->take_unknown(plan->taker, key, value);
     } else if (recipe) {
         refuse(plan, "%s has no option '%.80s'; it takes%.*s", recipe->name, key, (int)strlen(recipe->options) - 1,
                recipe->options);

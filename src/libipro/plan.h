@@ -40,6 +40,8 @@ struct ipro_plan {
     struct ipro_planned_output *outputs;
     struct ipro_setting *defaults;
     struct ipro_setting *metadata;
+    void (*take_unknown)(void *taker, const char *key, const char *value); /* if set, such pairs are no mistake */
+    void *taker;
     char error[512]; /* the first */
 };
 

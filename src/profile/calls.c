@@ -97,7 +97,8 @@ ipro_call_filter ipro_call_filter_propose(const struct ipro_profile *profile, co
             continue;
         ipro_id function = functions->items[id].callee;
         char *pattern = pattern_of(profile->functions.items[function].name);
-        if (!*pattern || strstr(pattern, "+0x") || matches_a_kept_function(profile, functions, pattern)) {
+        if (!*pattern || strstr(pattern, "+0x") || strstr(profile->functions.items[function].name, "{lambda") ||
+            matches_a_kept_function(profile, functions, pattern)) {
             free(pattern);
             pattern = NULL;
         }

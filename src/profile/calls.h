@@ -13,8 +13,8 @@
 struct ipro_call_figures {
     double calls;
     double timed_calls;
-    double throttled_calls; /* with -pg, calls are neither timed nor throttled */
-    double unfinished_calls;
+    double throttled_calls;  /* with -pg, calls are neither timed nor throttled */
+    double unfinished_calls; /* open when their process ended unseen */
     double self;
     double total; /* a recursive call adds none */
 };

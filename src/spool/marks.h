@@ -83,7 +83,11 @@ static inline uint64_t ipro_ticks_between(uint64_t begin, uint64_t end)
 }
 
 /* Why the open visit adds time and is no visit of its own. */
-enum ipro_continuation { IPRO_OWN_VISIT, IPRO_BEGUN_IN_PAUSE, IPRO_BEGUN_IN_PARENT };
+enum ipro_continuation {
+    IPRO_OWN_VISIT,
+    IPRO_BEGUN_EARLIER, /* in a pause, or inside a region that it has outlasted */
+    IPRO_BEGUN_IN_PARENT,
+};
 
 /* A node of one thread's tree, which only that thread writes. Recursion makes new nodes, so a node is open at most
  * once, and the tree is also the stack of open regions. */
@@ -93,7 +97,7 @@ struct ipro_mark_record {
     uint8_t continuation;
     uint16_t depth;
     uint32_t name_bytes;
-    uint32_t cell;
+    uint32_t visit; /* the token of the open one */
     struct ipro_mark_record *parent;
     uint64_t source;     /* who opened it; see recorder.h */
     uint64_t opened_at;  /* 0 while closed */
@@ -110,6 +114,7 @@ struct ipro_mark_record {
         };
         int32_t tid; /* 0 when threads share the tree, one after another */
     };
+    uint32_t cell;
     uint32_t parent_cell;
     uint32_t child_count;
     uint64_t key;
@@ -134,14 +139,14 @@ struct ipro_text_record {
 struct ipro_loop_point {
     uint64_t raw;
     uint64_t iterations; /* finished by then */
+    uint64_t ticks;      /* spent in the loop by then */
 };
 
 /* When the points are full, every other one goes and the interval doubles. */
 struct ipro_loop_record {
     struct ipro_record record;
     uint32_t mark;
-    uint64_t iterations;
-    uint64_t ended_raw;
+    struct ipro_loop_point latest;
     uint64_t interval;
     uint64_t point_count;
     struct ipro_loop_point points[IPRO_LOOP_POINTS];
@@ -164,11 +169,13 @@ struct ipro_arc_record {
     struct ipro_arc_record *next;
     struct ipro_called_function *function; /* NULL with -pg, which reports no returns */
     uint32_t unload_generation;
-    uint32_t open_calls;
+
     uint64_t timed_count;
     uint64_t self_ticks;
-    uint64_t total_ticks; /* of the calls that found the callee not yet on the stack */
-    uint64_t caller;      /* 0 for none */
+    uint64_t total_ticks;   /* of the calls that found the callee not yet on the stack */
+    uint64_t running_since; /* these two are 0, or start what the two above still lack */
+    uint64_t open_since;
+    uint64_t caller; /* 0 for none */
     uint64_t callee;
 };
 

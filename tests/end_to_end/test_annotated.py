@@ -26,6 +26,8 @@ IN_CPP = {
     "run/steps/relax": 4,
     "run/steps/relax/sweep": 4,
     "run/write": 1,
+    "run/write/7": 1,
+    "run/write/7/true": 1,
     "run/write/never ended": 1,
 }
 PROGRAMS = [("caliper_user.c", IN_C | {"stopped": 1}), ("caliper_user.cpp", IN_CPP)]
@@ -54,6 +56,8 @@ def test_a_caliper_program_builds_against_ipro(ipro, annotated, source, counts):
     profile = ipro.run(annotated(source))
     assert (profile.counts(), profile.notes()) == (counts, [])
     assert [row["iterations"] for row in profile.rows("regions") if row["iterations"]] in ([5], [4])
+    assert profile.meta().get("hash", "absent") == ("12345678901234567890" if source.endswith("pp") else "absent")
+    assert profile.meta()["solver"] == "jacobi"
     assert ipro.bare(annotated(source)).stderr == ""
     assert not list(ipro.spools.iterdir())
 
@@ -66,6 +70,8 @@ def test_a_program_linked_with_caliper_itself(ipro, build, source, counts):
     profile = ipro.run(program, "runtime-report(output=stdout)")
     assert (profile.counts(), profile.notes()) == (counts, [])
     assert [row["iterations"] for row in profile.rows("regions") if row["iterations"]] in ([5], [4])
+    assert profile.meta().get("hash", "absent") == ("12345678901234567890" if source.endswith("pp") else "absent")
+    assert profile.meta()["solver"] == "jacobi"
     assert "Time (E)" in profile.process.stdout
 
 
@@ -96,6 +102,7 @@ def test_a_config_manager_refuses_what_nobody_knows(ipro, annotated):
     process = ipro.bare(annotated(), "runtime-reprot")
     assert process.stdout.startswith("refused: there is no recipe or option 'runtime-reprot'")
     assert process.stdout.endswith("in read\n")
+    assert ipro.bare(annotated("caliper_user.cpp"), "size=3").stdout == "size is 3\n"
     assert "has no option 'colour'" in ipro.bare(annotated("caliper_user.cpp"), "spot(colour)").stdout
 
 
@@ -117,6 +124,16 @@ def test_a_report_is_appended_to_its_file(ipro, annotated):
     for configuration in ["runtime-report(output.append=false),output=out", "output=out,runtime-report"] * 2:
         ipro.bare(annotated(), configuration)
     assert (ipro.folder / "out").read_text().count("Time (E)") == 2
+
+
+def test_each_rank_writes_a_file_of_its_own(ipro, annotated):
+    for rank in "01":
+        configuration = "runtime-profile,runtime-report(output=%mpi.rank%.txt),spot(output=spot.cali)"
+        ipro.bare(annotated(), configuration, env={"PMI_RANK": rank, "PMI_SIZE": "2"})
+    names = {file.name for file in ipro.folder.iterdir()} - {"spools"}
+    assert names == {
+        name.format(rank) for name in ["region_profile.{}.ipro", "{}.txt", "spot.{}.ipro"] for rank in "01"
+    }
 
 
 def test_loop_report(ipro, annotated):
@@ -166,7 +183,11 @@ def test_nvtx_ranges(ipro, nvtx_user):
         "outer/registered/with attributes": 1,
         "outer/first": 1,
         "outer/second": 1,
+        "short": 1,
+        "short/outlasting": 1,
+        "outlasting": 0,
     }
+    assert profile.regions()["outlasting"]["total"] >= 0.03
     assert profile.regions()["outer/second"]["total"] >= 0.02
     assert profile.notes() == ["An end of 'nvtxRangePop' came with no region open, and was ignored."]
     events = json.loads(ipro.output("export", profile.file, "--to", "trace"))["traceEvents"]

@@ -78,6 +78,18 @@ def test_times_are_exact_and_recursion_counts_once(count):
     assert functions["main"]["total"] == pytest.approx(sum(row["self"] for row in functions.values()))
 
 
+def test_calls_that_never_return_end_with_their_process(count):
+    functions = functions_of(count("unfinished", status=-9))
+    assert {row["timing"] for row in functions.values()} == {"exact"}
+    assert (functions["unfinished"]["self"] >= 0.05, functions["descend"]["total"] >= 0.04) == (True, True)
+    assert functions["main"]["total"] == pytest.approx(sum(row["self"] for row in functions.values()))
+
+
+@pytest.mark.parametrize("flags", [[INSTRUMENTED], ["-pg", FRAME_POINTERS]])
+def test_a_resolver_runs_before_the_hooks_are_ready(count, flags):
+    assert arcs_of(count("resolved", [*flags, "-Wl,-z,now"]))["resolved", "leaf"] == 1
+
+
 def test_with_pg_times_come_from_samples(count):
     functions = functions_of(count("tiny_and_heavy", ["-pg", FRAME_POINTERS]))
     assert (functions["heavy"]["total"], functions["heavy"]["timing"]) == (seconds(0.3), "sampled")

@@ -135,9 +135,10 @@ def test_a_killed_program_can_be_recovered(ipro, alone):
 
 
 def test_a_call_turns_it_on_and_the_program_notices_no_child(ipro, alone):
-    alone("configured")
-    assert Profile(ipro, "flushed.ipro").counts() == {"first": 1}
-    assert Profile(ipro, "called.ipro").counts() == {"first": 1, "second": 1}
+    flush_seconds = float(alone("configured").stdout)
+    assert Profile(ipro, "called.ipro").regions()["flushing"]["total"] < flush_seconds
+    assert Profile(ipro, "flushed.ipro").counts() == {"first": 1, "flushing": 1}
+    assert Profile(ipro, "called.ipro").counts() == {"first": 1, "flushing": 1, "second": 1}
     assert Profile(ipro, "called.ipro").meta()["early"] == "kept"
 
 
@@ -191,12 +192,18 @@ def test_cpp_guards(ipro, marked, compiler):
     }
 
 
+def test_a_build_with_thread_sanitizer_gets_its_report(ipro, marked):
+    program = marked("regions.c", "-fsanitize=thread", compiler="clang")
+    process = ipro.bare("setarch", "-R", program, "counted", env={"IPRO_CONFIG": "report(format=json)"})
+    assert (process.returncode, counts_in(process.stderr)) == (0, COUNTED)
+
+
 def test_the_fortran_module(ipro, marked):
     program = marked("marked.f90", "-Wall", "-Werror")
     profile = ipro.run(program)
     assert profile.counts() == {"steps": 1, "steps/sweep": 4}
     assert (profile.regions()["steps"]["iterations"], profile.regions()["steps/sweep"]["flops"]) == (4, 40)
-    assert {row["name"]: row["value"] for row in profile.rows("counters")} == {"flops": 40, "cells": 10}
+    assert {row["name"]: row["value"] for row in profile.rows("counters")} == {"large": 3e9, "flops": 40, "cells": 10}
     assert [profile.meta()[key] for key in ["solver", "size", "tolerance"]] == ["cg", 12, 0.5]
     assert ipro.bare(program).stdout.split()[-1] == "configured"
 

@@ -94,6 +94,12 @@ def test_a_loop_shows_that_it_slowed_down(run):
     assert len(profile.rows("loops", "--limit", "3")) == 3
 
 
+def test_time_outside_a_loop_does_not_slow_it_down(run):
+    profile = run("resting_loop")
+    seconds_inside = sum(row["iterations"] / row["iterations_per_s"] for row in profile.rows("loops"))
+    assert 0 < seconds_inside <= profile.regions()["steps"]["total"] * 1.001 < 0.2
+
+
 def test_a_pause_is_left_out_of_regions_counters_and_samples(run):
     profile = run("paused")
     assert profile.counts() == {"across": 1, "across/begun in the pause": 0, "across/begun in the pause/seen": 2}
@@ -153,6 +159,7 @@ def test_mistakes_are_reported_once_and_measuring_goes_on(run):
         "outer/inner": 100,
         "early": 1,
         "early/guarded": 1,
+        "early/next": 1,
         "early/still inside": 1,
         "abandoned": 1,
         "afterwards": 7,

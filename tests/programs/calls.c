@@ -101,6 +101,25 @@ WHOLE static void timed(void)
     exit(0);
 }
 
+WHOLE static void unfinished(void)
+{
+    descend(2);
+    nap(50000);
+    raise(SIGKILL);
+}
+
+WHOLE __attribute__((used)) static void (*choose_leaf(void))(void)
+{
+    return leaf;
+}
+
+void chosen_leaf(void) __attribute__((ifunc("choose_leaf")));
+
+WHOLE static void resolved(void)
+{
+    chosen_leaf();
+}
+
 DEFINE_WORK(heavy, 0.3)
 
 WHOLE static void tiny_and_heavy(void)
@@ -182,5 +201,6 @@ WHOLE static void jumps(void)
 }
 // NOLINTEND(misc-no-recursion)
 
-MODES(MODE(mixed), MODE(timed), MODE(tiny_and_heavy), MODE(family), MODE(plugins), MODE(jumps))
+MODES(MODE(mixed), MODE(timed), MODE(unfinished), MODE(resolved), MODE(tiny_and_heavy), MODE(family), MODE(plugins),
+      MODE(jumps))
 #endif

@@ -78,6 +78,9 @@ WHOLE int step_all(int times)
 WHOLE static void tiny()
 {
     sink = grid::step_all(200000);
+    auto touch = [] { sink = 1; };
+    for (int i = 0; i < 200000; i++)
+        touch();
 }
 
 MODES(MODE(exceptions), MODE(tiny)) // NOLINT(bugprone-exception-escape)

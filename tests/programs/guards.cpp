@@ -3,7 +3,7 @@
 #include <ipro/ipro.h>
 #include <stdexcept>
 #include <string>
-#include <string_view>
+#include <vector>
 
 static const ipro::Scope whole_program("static");
 
@@ -22,7 +22,7 @@ int main() // NOLINT(bugprone-exception-escape)
             IPRO_SCOPE(std::string("try ") + "this");
             fail();
         } catch (const std::runtime_error &) {
-            ipro::Scope caught(std::string_view("caught it").substr(0, 6));
+            ipro::Scope caught(std::vector<char>{'c', 'a', 'u', 'g', 'h', 't'}); // with no NUL, as a string_view may be
         }
     }
     loop.end();

@@ -8,7 +8,8 @@ program marked
 
   call ipro_meta('solver', 'cg  ')
   call ipro_meta('size', 12)
-  call ipro_meta('tolerance', 0.5d0)
+  call ipro_meta('tolerance', 0.5)
+  call ipro_count('large', 3000000000_8)
   call ipro_loop_begin('steps')
   do step = 1, 4
     call ipro_iteration()

@@ -39,5 +39,12 @@ int main(void)
     pthread_t thread;
     CHECK(pthread_create(&thread, NULL, end_range, &second) == 0 && pthread_join(thread, NULL) == 0);
     CHECK(nvtxRangePop() < 0);
+
+    event.message.ascii = "outlasting";
+    nvtxRangePushA("short");
+    nvtxDomainRangePushEx(domain, &event);
+    nvtxRangePop();
+    usleep(30000);
+    CHECK(nvtxDomainRangePop(domain) == 0);
     return 0;
 }

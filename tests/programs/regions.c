@@ -105,6 +105,21 @@ static void slowing_loop(void)
     IPRO_LOOP_END("steps");
 }
 
+static void resting_loop(void)
+{
+    for (int entry = 0; entry < 3; entry++) {
+        IPRO_LOOP_BEGIN("steps");
+        for (int step = 0; step < 5; step++) {
+            IPRO_ITERATION();
+            ipro_pause();
+            usleep(step == 2 ? 100000 : 0);
+            ipro_resume();
+        }
+        IPRO_LOOP_END("steps");
+        usleep(100000);
+    }
+}
+
 static void paused(void)
 {
     IPRO_BEGIN("across");
@@ -243,7 +258,9 @@ static void mistakes(void)
     {
         IPRO_SCOPE("guarded");
         IPRO_END("guarded");
+        IPRO_BEGIN("next");
     }
+    IPRO_END("next");
     visit("still inside", 1);
     IPRO_END("early");
     run_thread(leave_open, 0);
@@ -274,7 +291,7 @@ static void names(void)
     }
     memset(buffer, 'z', sizeof buffer - 1);
     visit(buffer, 2);
-    ipro_end_at_depth(ipro_begin_sized("sized and more", 5));
+    ipro_end_visit(ipro_begin_sized("sized and more", 5));
 }
 
 static void million_names(void)
@@ -354,12 +371,17 @@ static void configured(void)
     CHECK(!ipro_is_recording() && ipro_configure("nonsense") == -1 && !ipro_is_recording());
     CHECK(ipro_configure("profile(output=called.ipro)") == 0 && ipro_is_recording());
     visit("first", 1);
-    CHECK(ipro_flush() == 0 && rename("called.ipro", "flushed.ipro") == 0);
+    IPRO_BEGIN("flushing");
+    double began = wall_seconds();
+    CHECK(ipro_flush() == 0);
+    printf("%f\n", wall_seconds() - began);
+    IPRO_END("flushing");
+    CHECK(rename("called.ipro", "flushed.ipro") == 0);
     CHECK(signals_taken == 0 && wait(NULL) == -1 && chdir("/") == 0);
     visit("second", 1);
 }
 
-MODES(MODE(timed), MODE(sampled), MODE(counted), MODE(values), MODE(slowing_loop), MODE(paused), MODE(read_back),
-      MODE(uneven_threads), MODE(many_threads), MODE(forked), MODE(forked_raw), MODE(daemonised), MODE(mistakes),
-      MODE(names), MODE(million_names), MODE(deep), MODE(in_handlers), MODE(killed), MODE(many_visits),
+MODES(MODE(timed), MODE(sampled), MODE(counted), MODE(values), MODE(slowing_loop), MODE(resting_loop), MODE(paused),
+      MODE(read_back), MODE(uneven_threads), MODE(many_threads), MODE(forked), MODE(forked_raw), MODE(daemonised),
+      MODE(mistakes), MODE(names), MODE(million_names), MODE(deep), MODE(in_handlers), MODE(killed), MODE(many_visits),
       MODE(configured))

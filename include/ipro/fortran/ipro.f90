@@ -39,6 +39,16 @@ module ipro
       character(*), intent(in) :: name
       real(c_double), intent(in) :: amount
     end subroutine
+    subroutine ipro_f_count_long(name, amount)
+      use, intrinsic :: iso_c_binding, only: c_long_long
+      character(*), intent(in) :: name
+      integer(c_long_long), intent(in) :: amount
+    end subroutine
+    subroutine ipro_f_count_single(name, amount)
+      use, intrinsic :: iso_c_binding, only: c_float
+      character(*), intent(in) :: name
+      real(c_float), intent(in) :: amount
+    end subroutine
     subroutine ipro_f_count_integer(name, amount)
       use, intrinsic :: iso_c_binding, only: c_int
       character(*), intent(in) :: name
@@ -61,6 +71,16 @@ module ipro
       import :: c_double
       character(*), intent(in) :: key
       real(c_double), intent(in) :: value
+    end subroutine
+    subroutine ipro_f_meta_long(key, value)
+      use, intrinsic :: iso_c_binding, only: c_long_long
+      character(*), intent(in) :: key
+      integer(c_long_long), intent(in) :: value
+    end subroutine
+    subroutine ipro_f_meta_single(key, value)
+      use, intrinsic :: iso_c_binding, only: c_float
+      character(*), intent(in) :: key
+      real(c_float), intent(in) :: value
     end subroutine
     subroutine ipro_f_meta_integer(key, value)
       use, intrinsic :: iso_c_binding, only: c_int

@@ -34,7 +34,8 @@ static const struct attribute *_Atomic attributes[MAX_ATTRIBUTES] = {
     [LAST_BUILT_IN] = NESTED("function"),
 };
 
-cali_id_t cali_loop_attr_id = LOOP, cali_region_attr_id = REGION, cali_phase_attr_id = PHASE;
+cali_id_t cali_loop_attr_id = LOOP, cali_region_attr_id = REGION, cali_annotation_attr_id = REGION,
+          cali_phase_attr_id = PHASE;
 
 static const struct attribute *attribute_of(cali_id_t id)
 {
@@ -105,7 +106,7 @@ int cali_attribute_properties(cali_id_t attribute)
 static uint64_t source_of(cali_id_t id)
 {
     if (id > LAST_BUILT_IN)
-        return (uint64_t)attribute_of(id);
+        return (uint64_t)attribute_of(id) | IPRO_SOURCE_UNALIGNED;
     return id == LOOP ? IPRO_SOURCE_CALIPER | IPRO_SOURCE_LOOP : IPRO_SOURCE_CALIPER;
 }
 
@@ -122,6 +123,8 @@ IPRO_EXPORT void ipro_cali_give(cali_id_t id, const char *text, double number, b
         ipro_library_describe(attribute->name, strlen(attribute->name), text, text ? strlen(text) : 0, number);
     if (!(attribute->properties & CALI_ATTR_NESTED))
         return;
+    if (!text && attribute->type == CALI_TYPE_BOOL)
+        text = number != 0 ? "true" : "false";
     if (!text)
         snprintf(digits, sizeof digits, "%.15g", number);
     if (replaces)
@@ -170,9 +173,16 @@ DEFINE_VERBS(int, int, CALI_TYPE_INT, NULL, value)
 DEFINE_VERBS(double, double, CALI_TYPE_DOUBLE, NULL, value)
 DEFINE_VERBS(string, const char *, CALI_TYPE_STRING, value, 0)
 DEFINE_GLOBAL(int, int, NULL, 0, value)
-DEFINE_GLOBAL(uint, uint64_t, NULL, 0, (double)value)
 DEFINE_GLOBAL(double, double, NULL, 0, value)
 DEFINE_GLOBAL(string, const char *, value, strlen(value), 0)
+
+/* A hash or an id is kept as text where a report would round it. */
+void cali_set_global_uint_byname(const char *key, uint64_t value)
+{
+    char digits[24];
+    int bytes = snprintf(digits, sizeof digits, "%ju", (uintmax_t)value);
+    ipro_library_describe(key, strlen(key), value >> 53 ? digits : NULL, (size_t)bytes, (double)value);
+}
 
 static double number_in(cali_attr_type type, const void *value, size_t bytes)
 {
@@ -188,10 +198,16 @@ static double number_in(cali_attr_type type, const void *value, size_t bytes)
     return type == CALI_TYPE_DOUBLE ? given.real : (double)given.u64;
 }
 
-void cali_set(cali_id_t attribute, const void *value, size_t bytes)
+IPRO_EXPORT void ipro_cali_give_bytes(cali_id_t attribute, const void *value, size_t bytes, bool replaces);
+IPRO_EXPORT void ipro_cali_give_bytes(cali_id_t attribute, const void *value, size_t bytes, bool replaces)
 {
     cali_attr_type type = attribute_of(attribute)->type;
     char *text = type == CALI_TYPE_STRING ? strndup(value, bytes) : NULL;
-    ipro_cali_give(attribute, text, text ? 0 : number_in(type, value, bytes), true);
+    ipro_cali_give(attribute, text, text ? 0 : number_in(type, value, bytes), replaces);
     free(text);
+}
+
+void cali_set(cali_id_t attribute, const void *value, size_t bytes)
+{
+    ipro_cali_give_bytes(attribute, value, bytes, true);
 }

@@ -29,6 +29,18 @@ void cali_ConfigManager_add(cali_ConfigManager *manager, const char *configurati
         ipro_plan_add(manager->addr, configuration);
 }
 
+void ipro_cali_ConfigManager_add_sharing(cali_ConfigManager *manager, const char *configuration,
+                                         void (*take)(void *taker, const char *key, const char *value), void *taker)
+{
+    struct ipro_plan *plan = manager->addr;
+    if (!plan)
+        return;
+    plan->take_unknown = take;
+    plan->taker = taker;
+    cali_ConfigManager_add(manager, configuration);
+    plan->take_unknown = NULL;
+}
+
 void cali_ConfigManager_set_default_parameter(cali_ConfigManager *manager, const char *option, const char *value)
 {
     cali_ConfigManager_set_default_parameter_for_config(manager, NULL, option, value);

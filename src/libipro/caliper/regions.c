@@ -131,4 +131,10 @@ void cali_config_set(const char *key, const char *value)
         ipro_helper_say("Caliper's low-level settings, such as %s, are not supported, and are ignored.", key);
 }
 
+void cali_config_allow_read_env(int is_allowed)
+{
+    if (!is_allowed)
+        cali_config_set("cali_config_allow_read_env", NULL);
+}
+
 void cali_config_preset(const char *key, const char *value) SAME_AS(config_set);

@@ -8,6 +8,13 @@
 
 IPRO_THREAD_LOCAL struct ipro_call_stack *ipro_this_call_stack;
 
+bool ipro_calls_have_started;
+
+__attribute__((constructor)) static void start_counting(void)
+{
+    ipro_calls_have_started = true;
+}
+
 static uint64_t frame_of(struct ipro_call_stack *stack, uint64_t address)
 {
     struct ipro_unwind_module module;
@@ -87,6 +94,7 @@ static void forget_tables(struct ipro_call_stack *stack)
 static void continue_open_calls(struct ipro_call_stack *stack)
 {
     const struct ipro_call_frame *last = stack->top;
+    stack->running = NULL;
     for (stack->top = stack->frames; stack->top < last;) {
         struct ipro_call_frame *frame = ++stack->top;
         struct ipro_arc_record *arc =

@@ -25,7 +25,7 @@ struct ipro_call_frame {
     uint64_t sp;
     struct ipro_arc_record *timed_arc; /* NULL if this call is not timed */
     uint64_t began_at;
-    uint64_t accounted_before;
+    struct ipro_arc_record *interrupted; /* the one that was running */
 };
 
 /* One for each track. */
@@ -34,13 +34,15 @@ struct ipro_call_stack {
     struct ipro_arc_record *arcs[1 << IPRO_ARC_TABLE_BITS];
     const struct ipro_mark_record *root; /* of the tree that the tables belong with */
     struct ipro_call_frame *top;         /* frames[0] stands for no caller */
-    uint64_t accounted_ticks;            /* the self time of all calls that have ended */
+    struct ipro_arc_record *running;     /* of the innermost timed call, which gets the time */
     uint64_t frames_past_limit;
     struct ipro_module_scratch scratch;
     struct ipro_called_function *functions[1 << IPRO_FUNCTION_TABLE_BITS];
     struct ipro_call_frame frames[IPRO_MAX_CALL_DEPTH];
 };
 
+/* An IFUNC resolver calls the hooks before the loader has set up even our thread-local variables. */
+extern bool ipro_calls_have_started __attribute__((visibility("hidden")));
 /* NULL until ipro_call_stack_attach. */
 extern IPRO_THREAD_LOCAL struct ipro_call_stack *ipro_this_call_stack;
 

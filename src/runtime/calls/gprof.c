@@ -10,6 +10,8 @@
 /* Built with -mgeneral-regs-only, and calls nothing. */
 bool ipro_gprof_count_known(uint64_t return_address, uint64_t function)
 {
+    if (!ipro_calls_have_started)
+        return true;
     struct ipro_call_stack *stack = ipro_this_call_stack;
     struct ipro_arc_record *arc =
         stack ? ipro_arc_find(stack, (struct ipro_call){return_address, return_address, function}) : NULL;

@@ -15,16 +15,31 @@ IPRO_ALWAYS_INLINE uint64_t now(void)
     return ipro_ticks_at(ipro_ticks_raw());
 }
 
+/* The spool always has enough to finish the open calls, should the process end without them. */
+IPRO_ALWAYS_INLINE void switch_to(struct ipro_call_stack *stack, struct ipro_arc_record *arc, uint64_t at)
+{
+    struct ipro_arc_record *running = stack->running;
+    stack->running = arc;
+    if (running) {
+        uint64_t since = running->running_since;
+        running->running_since = 0;
+        running->self_ticks += since ? ipro_ticks_between(since, at) : 0;
+    }
+    if (arc)
+        arc->running_since = at;
+}
+
 __attribute__((noinline)) void ipro_call_time(struct ipro_call_stack *stack, struct ipro_arc_record *arc)
 {
     struct ipro_call_frame *frame = stack->top;
     if (arc->function->is_throttled)
         return;
     arc->timed_count++;
-    arc->open_calls++;
-    arc->function->open_calls++;
-    frame->accounted_before = stack->accounted_ticks;
+    frame->interrupted = stack->running;
     frame->began_at = now();
+    switch_to(stack, arc, frame->began_at);
+    if (arc->function->open_calls++ == 0)
+        arc->open_since = frame->began_at;
     atomic_signal_fence(memory_order_seq_cst);
     frame->timed_arc = arc;
 }
@@ -46,14 +61,13 @@ static __attribute__((noinline)) void end_top_call(struct ipro_call_stack *stack
     struct ipro_arc_record *arc = frame->timed_arc;
     if (arc) {
         uint64_t ended_at = now(), ticks = ipro_ticks_between(frame->began_at, ended_at);
-        uint64_t self_ticks = ipro_ticks_between(stack->accounted_ticks - frame->accounted_before, ticks);
         struct ipro_called_function *function = arc->function;
         frame->timed_arc = NULL;
-        stack->accounted_ticks += self_ticks;
-        arc->self_ticks += self_ticks;
-        arc->open_calls--;
-        if (--function->open_calls == 0)
+        switch_to(stack, frame->interrupted, ended_at);
+        if (--function->open_calls == 0) {
+            arc->open_since = 0;
             arc->total_ticks += ticks;
+        }
         function->window_ticks += ticks;
         if (++function->window_calls == WINDOW_CALLS)
             end_window(function, ended_at);
@@ -121,6 +135,8 @@ static __attribute__((noinline)) void exit_in_general(uint64_t function)
 IPRO_EXPORT void __cyg_profile_func_enter(void *function, void *call_site);
 IPRO_EXPORT void __cyg_profile_func_enter(void *function, void *call_site)
 {
+    if (__builtin_expect(!ipro_calls_have_started, 0))
+        return;
     struct ipro_call_stack *stack = ipro_this_call_stack;
     struct ipro_arc_record *arc =
         stack ? ipro_arc_find(stack, (struct ipro_call){(uint64_t)call_site, stack->top->function, (uint64_t)function})
@@ -139,6 +155,8 @@ IPRO_EXPORT void __cyg_profile_func_enter(void *function, void *call_site)
 IPRO_EXPORT void __cyg_profile_func_exit(void *function, void *call_site);
 IPRO_EXPORT void __cyg_profile_func_exit(void *function, void *call_site)
 {
+    if (__builtin_expect(!ipro_calls_have_started, 0))
+        return;
     struct ipro_call_stack *stack = ipro_this_call_stack;
     bool is_top = stack && stack->top->function == (uint64_t)function && stack->frames_past_limit == 0;
     (void)call_site;

@@ -6,9 +6,12 @@
 #include "runtime/late.h"
 #include "runtime/regions/regions.h"
 
+#include <inttypes.h>
+#include <stdio.h>
 #include <string.h>
 
-enum { STRING_TYPE = 4, NESTED_PROPERTY = 256, CALIPER_LOOP = IPRO_SOURCE_CALIPER | IPRO_SOURCE_LOOP };
+enum { INT_TYPE = 2, STRING_TYPE = 4, DOUBLE_TYPE = 6, BOOL_TYPE = 7 };
+enum { NESTED_PROPERTY = 256, GLOBAL_PROPERTY = 512, CALIPER_LOOP = IPRO_SOURCE_CALIPER | IPRO_SOURCE_LOOP };
 
 static IPRO_THREAD_LOCAL bool is_recorded_already;
 
@@ -57,13 +60,22 @@ DEFINE_PAIR(region)
 DEFINE_PAIR(phase)
 DEFINE_PAIR(comm_region)
 
+/* A hash or an id is kept as text where a report would round it. */
+static void describe_whole(const char *key, uint64_t value)
+{
+    char digits[24];
+    int bytes = snprintf(digits, sizeof digits, "%" PRIu64, value);
+    ipro_regions_describe(key, strlen(key), value >> 53 ? digits : NULL, (size_t)bytes, (double)value);
+}
+
 #define DEFINE_NUMBER(kind, type) \
     DEFINE_WRAPPER(cali_set_global_##kind##_byname, (const char *key, type value), (key, value), key, NOTHING, \
                    ipro_regions_describe(key, strlen(key), NULL, 0, (double)value))
 
 DEFINE_NUMBER(int, int)
-DEFINE_NUMBER(uint, uint64_t)
 DEFINE_NUMBER(double, double)
+DEFINE_WRAPPER(cali_set_global_uint_byname, (const char *key, uint64_t value), (key, value), key, NOTHING,
+               describe_whole(key, value))
 DEFINE_WRAPPER(cali_set_global_string_byname, (const char *key, const char *text), (key, text), key != NULL && text,
                NOTHING, ipro_regions_describe(key, strlen(key), text, strlen(text), 0))
 
@@ -90,37 +102,64 @@ DEFINE_GUARD(_ZN4cali15ScopeAnnotation)
 /* A cali::Loop is its own source, since its destructor ends it only if nothing else has. */
 DEFINE_WRAPPER(_ZN4cali4LoopC1EPKc, (void *self, const char *name), (self, name), name, NOTHING,
                begin(name, (uint64_t)self | IPRO_SOURCE_LOOP))
-DEFINE_WRAPPER(_ZN4cali4Loop3endEv, (void *self), (self), true, end_innermost((uint64_t)self | IPRO_SOURCE_LOOP),
+DEFINE_WRAPPER(_ZN4cali4Loop3endEv, (void *self), (self), true,
+               ipro_regions_end_of_source((uint64_t)self | IPRO_SOURCE_LOOP, ipro_this_track->folded_depth ? "" : NULL),
                NOTHING)
 DEFINE_WRAPPER(_ZN4cali4LoopD1Ev, (void *self), (self), true,
                ipro_regions_end_of_source((uint64_t)self | IPRO_SOURCE_LOOP, NULL), NOTHING)
 
 struct variant {
-    uint32_t type_and_hash;
+    uint8_t type;
     uint32_t bytes;
-    const char *text;
+    union {
+        const char *text;
+        int64_t integer;
+        double real;
+        bool truth;
+    };
 };
 
 enum step { END = 1, BEGIN = 2 };
+
+static void give_value(const char *key, int properties, uint64_t source, const struct variant *value)
+{
+    char digits[32];
+    double number = value->type == DOUBLE_TYPE ? value->real
+                    : value->type == INT_TYPE  ? (double)value->integer
+                                               : (double)(uint64_t)value->integer;
+    const char *text = value->type == STRING_TYPE ? value->text
+                       : value->type == BOOL_TYPE ? (value->truth ? "true" : "false")
+                                                  : NULL;
+    if (!text)
+        snprintf(digits, sizeof digits, "%.15g", number);
+    size_t bytes = value->type == STRING_TYPE ? strnlen(text, value->bytes) : strlen(text ? text : digits);
+    if ((properties & GLOBAL_PROPERTY) && strncmp(key, "cali.", strlen("cali.")) != 0)
+        ipro_regions_describe(key, strlen(key), text, bytes, number);
+    if (properties & NESTED_PROPERTY)
+        ipro_regions_begin(text ? text : digits, bytes, source);
+}
+
+static uint64_t source_of_name(const char *name)
+{
+    static const char *const of_regions[] = {"region", "function", "phase", "comm.region"};
+    for (size_t i = 0; i < sizeof of_regions / sizeof *of_regions; i++)
+        if (strcmp(name, of_regions[i]) == 0)
+            return IPRO_SOURCE_CALIPER;
+    return strcmp(name, "loop") == 0 ? CALIPER_LOOP : ipro_source_named(name, strlen(name));
+}
 
 static void mark_attribute(const void *attribute, const struct variant *value, enum step steps)
 {
     const char *(*name_of)(const void *) = (__typeof__(name_of))FIND("_ZNK4cali9Attribute10name_c_strEv");
     int (*properties_of)(const void *) = (__typeof__(properties_of))FIND("_ZNK4cali9Attribute10propertiesEv");
-    int (*type_of)(const void *) = (__typeof__(type_of))FIND("_ZNK4cali9Attribute4typeEv");
-    const char *name = name_of && properties_of && type_of ? name_of(attribute) : NULL;
+    const char *name = name_of && properties_of ? name_of(attribute) : NULL;
+    int properties = name ? properties_of(attribute) : 0;
     if (name && (steps & BEGIN) && strncmp(name, "iteration#", strlen("iteration#")) == 0)
         ipro_regions_iteration();
-    if (!name || !(properties_of(attribute) & NESTED_PROPERTY) || type_of(attribute) != STRING_TYPE)
-        return;
-    uint64_t source = strcmp(name, "loop") == 0 ? CALIPER_LOOP : IPRO_SOURCE_CALIPER;
-    if (strcmp(name, "loop") != 0 && strcmp(name, "region") != 0 && strcmp(name, "function") != 0 &&
-        strcmp(name, "phase") != 0 && strcmp(name, "comm.region") != 0)
-        source = ipro_source_named(name, strlen(name));
-    if (steps & END)
-        ipro_regions_end_of_source(source, steps & BEGIN ? NULL : name);
-    if (steps & BEGIN)
-        ipro_regions_begin(value->text, value->bytes - (value->bytes > 0 && !value->text[value->bytes - 1]), source);
+    if ((steps & END) && (properties & NESTED_PROPERTY))
+        ipro_regions_end_of_source(source_of_name(name), steps & BEGIN ? NULL : name);
+    if ((steps & BEGIN) && (properties & (NESTED_PROPERTY | GLOBAL_PROPERTY)))
+        give_value(name, properties, source_of_name(name), value);
 }
 
 /* Older versions return an error code. */

@@ -21,7 +21,7 @@ enum { MAX_SECTIONS = 1024 };
     } \
     CALLBACK(end_##kind, uint64_t id) \
     { \
-        ipro_regions_end_at_depth((unsigned)id); \
+        ipro_regions_end_visit((unsigned)id); \
     }
 
 DEFINE_KERNEL(parallel_for)

@@ -58,7 +58,7 @@ static void name_from_attributes(struct name *name, const struct attributes *att
 /* A domain's handle is the source of its regions. */
 static uint64_t source_of(const void *domain)
 {
-    return domain ? (uint64_t)domain : IPRO_SOURCE_NVTX;
+    return domain ? (uint64_t)domain : IPRO_SOURCE_UNALIGNED;
 }
 
 /* NVTX counts the depth in one domain, from 0. */

@@ -29,6 +29,7 @@ static void run_member(void *state)
 #define WRAPPER_NAME(name, version) #name
 #endif
 
+// NOLINTBEGIN(bugprone-macro-parentheses): these are declarations
 #define UNPACK(...) __VA_ARGS__
 #define DEFINE_WRAPPER(name, version, has_reductions, parameters, arguments) \
     IPRO_EXPORT unsigned name(team_body *body, void *data, unsigned threads, \
@@ -42,6 +43,8 @@ static void run_member(void *state)
             return next(body, data, threads, UNPACK arguments); \
         return next(run_member, &team, threads, UNPACK arguments); \
     }
+
+// NOLINTEND(bugprone-macro-parentheses)
 
 #define DEFINE_LOOP(name, version) \
     DEFINE_WRAPPER(name, version, false, (long start, long end, long step, long chunk, unsigned flags), \

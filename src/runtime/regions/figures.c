@@ -52,7 +52,7 @@ bool ipro_regions_read(const char *name, size_t bytes, struct ipro_figures *figu
         add_sums(&visits, region->visits);
         total += lies_in_namesake(region) ? 0 : ticks;
         self += ticks - (double)region->inner_ticks;
-        figures->iterations += region->loop ? region->loop->iterations : 0;
+        figures->iterations += region->loop ? region->loop->latest.iterations : 0;
     }
 
     const double period = ipro_ticks_period(), none = __builtin_nan(""), count = (double)visits.count;

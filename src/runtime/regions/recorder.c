@@ -7,7 +7,7 @@ const struct ipro_recorder ipro_own_recorder = {
     .size = sizeof(struct ipro_recorder),
     .begin = ipro_regions_begin,
     .end = ipro_regions_end,
-    .end_at_depth = ipro_regions_end_at_depth,
+    .end_visit = ipro_regions_end_visit,
     .end_of_source = ipro_regions_end_of_source,
     .iteration = ipro_regions_iteration,
     .count = ipro_regions_count,
@@ -20,4 +20,5 @@ const struct ipro_recorder ipro_own_recorder = {
     .innermost = ipro_regions_innermost,
     .trace = ipro_tracks_trace,
     .spool_folder = ipro_host_spool_folder,
+    .discount = ipro_regions_discount,
 };

@@ -15,18 +15,20 @@ enum {
     IPRO_SOURCE_LOOP = 1,
     IPRO_SOURCE_CALIPER = 2,
     IPRO_SOURCE_KOKKOS = 4,
-    IPRO_SOURCE_NVTX = 6,
 };
+
+/* Added to a source whose regions need to nest only among themselves, as those of an NVTX domain do. */
+#define IPRO_SOURCE_UNALIGNED (UINT64_C(1) << 63)
 
 struct ipro_figures;
 
 struct ipro_recorder {
     size_t size;
-    /* Gives the region's depth, from 1, or 0 if nothing is recorded. */
+    /* Gives a token for this visit, or 0 if nothing is recorded. */
     unsigned (*begin)(const char *name, size_t bytes, uint64_t source);
     void (*end)(const char *name, size_t bytes);
     /* Does nothing if that region has ended already. */
-    void (*end_at_depth)(unsigned depth);
+    void (*end_visit)(unsigned depth);
     /* Ends the innermost region of that source. If there is none, reports `caller` as a mistake, unless it is NULL. */
     bool (*end_of_source)(uint64_t source, const char *caller);
     void (*iteration)(void);
@@ -43,6 +45,8 @@ struct ipro_recorder {
     const char *(*innermost)(void);
     void (*trace)(uint64_t most_visits);
     const char *(*spool_folder)(void);
+    /* Takes time that ipro itself has just used out of the calling thread's open regions. */
+    void (*discount)(uint64_t ns);
 };
 
 extern const struct ipro_recorder ipro_own_recorder;

@@ -7,11 +7,15 @@
 
 #include <string.h>
 
-IPRO_ALWAYS_INLINE void enter(struct ipro_track *track, struct ipro_mark_record *region, uint64_t source)
+enum { MOST_OUTLASTING = 32 };
+
+/* A visit's token is odd. Inside a folded region, where nothing is kept, it is twice the depth there. */
+IPRO_ALWAYS_INLINE unsigned enter(struct ipro_track *track, struct ipro_mark_record *region, uint64_t source)
 {
     track->innermost = region;
     atomic_signal_fence(memory_order_seq_cst);
     region->source = source;
+    return region->visit = 2 * ++track->visits + 1;
 }
 
 IPRO_ALWAYS_INLINE void leave(struct ipro_track *track, uint64_t now)
@@ -40,24 +44,24 @@ static __attribute__((noinline)) unsigned begin_in_general(const char *name, siz
     if (parent->kind != IPRO_KIND_FOLDED && track->folded_depth == 0)
         region = ipro_mark_region(track, parent, name, bytes);
     if (!region)
-        return parent->depth + ++track->folded_depth;
+        return 2 * ++track->folded_depth;
     if (region->kind == IPRO_KIND_FOLDED)
         track->folded_key = ipro_mark_key(NULL, name, ipro_name_cut(bytes));
-    enter(track, region, source);
+    unsigned visit = enter(track, region, source);
     uint64_t raw = ipro_ticks_raw();
     if (ipro_ticks_are_paused())
-        region->continuation = IPRO_BEGUN_IN_PAUSE;
+        region->continuation = IPRO_BEGUN_EARLIER;
     else
         region->traced = ipro_trace_begin(track, region, raw);
     region->opened_at = ipro_ticks_at(raw);
-    return region->depth;
+    return visit;
 }
 
 IPRO_ALWAYS_INLINE unsigned begin_plainly(struct ipro_track *track, struct ipro_mark_record *region, uint64_t source)
 {
-    enter(track, region, source);
+    unsigned visit = enter(track, region, source);
     region->opened_at = ipro_ticks_plain();
-    return region->depth;
+    return visit;
 }
 
 static __attribute__((noinline)) unsigned begin_by_text(const char *name, size_t bytes, uint64_t source)
@@ -91,7 +95,7 @@ static void leave_in_general(struct ipro_track *track)
     if (region->traced)
         region->traced->end_raw = raw;
     if (region->loop && !ipro_ticks_are_paused())
-        region->loop->ended_raw = raw;
+        ipro_loop_note_time(region, raw);
     region->traced = NULL;
     leave(track, ipro_ticks_at(raw));
 }
@@ -103,14 +107,32 @@ IPRO_ALWAYS_INLINE bool ends_plainly(const struct ipro_track *track)
            !track->innermost->loop;
 }
 
+static bool may_outlast(uint64_t inner, uint64_t outer)
+{
+    return inner != outer && ((inner | outer) & IPRO_SOURCE_UNALIGNED);
+}
+
+/* A region inside that need not nest with this one goes on, as the same visit, one level further out. */
 static void end_through(struct ipro_track *track, const struct ipro_mark_record *outer)
 {
+    const struct ipro_mark_record *outlasting[MOST_OUTLASTING];
+    size_t count = 0;
     track->folded_depth = 0;
     while (track->innermost != outer) {
-        ipro_mark_mistake(track, track->innermost, IPRO_KIND_ENDED_BY_OUTER, outer->name, outer->name_bytes);
+        if (may_outlast(track->innermost->source, outer->source) && count < MOST_OUTLASTING)
+            outlasting[count++] = track->innermost;
+        else
+            ipro_mark_mistake(track, track->innermost, IPRO_KIND_ENDED_BY_OUTER, outer->name, outer->name_bytes);
         leave_in_general(track);
     }
     leave_in_general(track);
+    while (count-- > 0) {
+        uint32_t visit = outlasting[count]->visit;
+        if (begin_in_general(outlasting[count]->name, outlasting[count]->name_bytes, outlasting[count]->source) % 2) {
+            track->innermost->continuation = IPRO_BEGUN_EARLIER;
+            track->innermost->visit = visit;
+        }
+    }
 }
 
 /* The names inside a folded region are not kept, so there any end is taken for the right one. */
@@ -145,28 +167,27 @@ void ipro_regions_end(const char *name, size_t bytes)
         end_in_general(name, bytes);
 }
 
-static __attribute__((noinline)) void end_at_depth_in_general(unsigned depth)
+static __attribute__((noinline)) void end_visit_in_general(unsigned visit)
 {
     struct ipro_track *track = ipro_track_attach();
-    if (!track || depth <= track->floor->depth || depth > track->innermost->depth + track->folded_depth)
+    if (!track || visit == 0)
         return;
+    if (visit % 2 == 0 && visit / 2 <= track->folded_depth)
+        track->folded_depth = visit / 2 - 1;
     const struct ipro_mark_record *region = track->innermost;
-    if (depth > region->depth) {
-        track->folded_depth = depth - region->depth - 1;
-        return;
-    }
-    while (region->depth > depth)
+    while (visit % 2 && region != track->floor && region->visit != visit)
         region = region->parent;
-    end_through(track, region);
+    if (visit % 2 && region != track->floor)
+        end_through(track, region);
 }
 
-void ipro_regions_end_at_depth(unsigned depth)
+void ipro_regions_end_visit(unsigned visit)
 {
     struct ipro_track *track = ipro_this_track;
-    if (ends_plainly(track) && track->innermost->depth == depth)
+    if (ends_plainly(track) && track->innermost->visit == visit)
         leave(track, ipro_ticks_plain());
     else
-        end_at_depth_in_general(depth);
+        end_visit_in_general(visit);
 }
 
 bool ipro_regions_end_of_source(uint64_t source, const char *caller)
@@ -197,6 +218,15 @@ const char *ipro_regions_innermost(void)
     return track && track->innermost != track->root ? track->innermost->name : NULL;
 }
 
+void ipro_regions_discount(uint64_t ns)
+{
+    const struct ipro_track *track = ipro_ticks_are_paused() ? NULL : ipro_track_attach();
+    uint64_t ticks = track ? (uint64_t)((double)ns / 1e9 / ipro_ticks_period()) : 0;
+    for (struct ipro_mark_record *region = track ? track->innermost : NULL; region && region != track->floor;
+         region = region->parent)
+        region->opened_at += ticks;
+}
+
 void ipro_regions_end_thread(struct ipro_track *track)
 {
     track->folded_depth = 0;
@@ -215,6 +245,7 @@ void ipro_regions_inherit(struct ipro_track *track, const struct ipro_mark_recor
         if (innermost->depth > own->depth)
             continue;
         own->source = innermost->source;
+        own->visit = innermost->visit;
         own->continuation = IPRO_BEGUN_IN_PARENT;
         own->opened_at = now;
         own = own->parent;

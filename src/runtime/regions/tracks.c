@@ -123,7 +123,7 @@ static bool plant_tree(struct ipro_track *track)
         if (!(root = ipro_mark_new(NULL, IPRO_KIND_THREAD, name, strlen(name))))
             return false;
         root->tid = trees_made++ < IPRO_SPOOL_MAX_OWN_THREADS ? (int)IPRO_KERNEL(SYS_gettid) : 0;
-        *track = (struct ipro_track){.root = root, .calls = track->calls};
+        *track = (struct ipro_track){.root = root, .visits = track->visits, .calls = track->calls};
         for (size_t i = 0; i < sizeof track->cache / sizeof(void *); i++)
             track->cache[i] = track->by_literal[i] = root; /* matches nothing, and saves a test for NULL */
     }

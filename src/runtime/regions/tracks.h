@@ -24,6 +24,7 @@ struct ipro_track {
     struct ipro_process_page *page;
     uint32_t generation;   /* goes up with each fork, so a track that is behind points into the parent's spool */
     uint32_t folded_depth; /* how many regions are open inside a folded one */
+    uint32_t visits;
     uint64_t folded_key;
     struct ipro_mark_record *floor; /* the root, or in an OpenMP worker its copy of `lender` */
     struct ipro_mark_record *root;

@@ -24,8 +24,16 @@ static void add_point(struct ipro_loop_record *loop, uint64_t raw)
             loop->points[i] = loop->points[2 * i];
         loop->interval = (raw - loop->points[0].raw) / (IPRO_LOOP_POINTS / 2);
     }
-    loop->points[loop->point_count] = (struct ipro_loop_point){raw, loop->iterations};
+    loop->points[loop->point_count] = loop->latest;
     loop->point_count++;
+}
+
+/* An OpenMP worker never opens its team's loop, so for it all time counts. */
+void ipro_loop_note_time(struct ipro_mark_record *region, uint64_t raw)
+{
+    uint64_t finished = region->visits.ticks + region->continued_ticks;
+    region->loop->latest.ticks = finished + ipro_ticks_between(region->opened_at, ipro_ticks_at(raw));
+    region->loop->latest.raw = raw;
 }
 
 static bool add_loop_record(struct ipro_mark_record *region)
@@ -71,10 +79,10 @@ void ipro_regions_iteration(void)
         return;
     struct ipro_loop_record *loop = region->loop;
     uint64_t raw = ipro_ticks_raw();
+    ipro_loop_note_time(region, raw);
     if (loop->point_count == 0 || raw - loop->points[loop->point_count - 1].raw >= loop->interval)
         add_point(loop, raw);
-    loop->ended_raw = raw;
-    loop->iterations++;
+    loop->latest.iterations++;
 }
 
 IPRO_ALWAYS_INLINE void add_amount(enum ipro_mark_kind kind, const char *name, size_t bytes, double amount)

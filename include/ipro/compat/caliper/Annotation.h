@@ -5,6 +5,7 @@
 
 #include "cali_definitions.h"
 
+#include <map>
 #include <memory>
 #include <string>
 #include <type_traits>
@@ -17,6 +18,7 @@ void ipro_cali_begin_string_byname(const char *attribute, const char *value);
 void ipro_cali_end_byname(const char *attribute);
 void ipro_cali_begin_int(cali_id_t attribute, int value);
 void ipro_cali_give(cali_id_t attribute, const char *text, double number, bool replaces);
+void ipro_cali_give_bytes(cali_id_t attribute, const void *value, size_t bytes, bool replaces);
 }
 
 /* Members of the same names in Caliper itself, and in ipro's runtime, must not take the place of these. */
@@ -42,7 +44,15 @@ class __attribute__((unused)) ScopeAnnotation
     ScopeAnnotation &operator=(const ScopeAnnotation &) = delete;
 };
 
-using Function = ScopeAnnotation;
+class __attribute__((unused)) Function : ScopeAnnotation
+{
+  public:
+    IPRO_CALI_INLINE_ Function(const char *name) : ScopeAnnotation(name)
+    {
+    }
+
+    IPRO_CALI_INLINE_ ~Function() = default;
+};
 
 /* It ends with its last copy, if not before. */
 class Loop
@@ -94,6 +104,8 @@ class Loop
 class Variant
 {
   public:
+    IPRO_CALI_INLINE_ Variant() = default;
+
     IPRO_CALI_INLINE_ Variant(const char *text) : type_(CALI_TYPE_STRING), text_(text ? text : "")
     {
     }
@@ -102,7 +114,8 @@ class Variant
     {
     }
 
-    template <class Number, class = typename std::enable_if<std::is_arithmetic<Number>::value>::type>
+    template <class Number,
+              class = typename std::enable_if<std::is_arithmetic<Number>::value || std::is_enum<Number>::value>::type>
     IPRO_CALI_INLINE_ Variant(Number number)
         : type_(std::is_same<Number, bool>::value       ? CALI_TYPE_BOOL
                 : std::is_floating_point<Number>::value ? CALI_TYPE_DOUBLE
@@ -114,7 +127,7 @@ class Variant
 
   private:
     friend class Annotation;
-    cali_attr_type type_;
+    cali_attr_type type_ = CALI_TYPE_INV;
     std::string text_;
     double number_ = 0;
 };
@@ -142,8 +155,14 @@ class Annotation
         std::string name_;
     };
     using AutoScope = Guard;
+    using MetadataListType = std::map<const char *, Variant>;
 
     IPRO_CALI_INLINE_ Annotation(const char *name, int properties = 0) : name_(name), properties_(properties)
+    {
+    }
+
+    IPRO_CALI_INLINE_ Annotation(const char *name, const MetadataListType &, int properties = 0)
+        : Annotation(name, properties)
     {
     }
 
@@ -159,6 +178,18 @@ class Annotation
     IPRO_CALI_INLINE_ Annotation &set(const Variant &value)
     {
         return give(value, true);
+    }
+
+    IPRO_CALI_INLINE_ Annotation &begin(cali_attr_type type, const void *value, uint64_t bytes)
+    {
+        ipro_cali_give_bytes(ipro_cali_create_attribute(name_.c_str(), type, properties_), value, bytes, false);
+        return *this;
+    }
+
+    IPRO_CALI_INLINE_ Annotation &set(cali_attr_type type, const void *value, uint64_t bytes)
+    {
+        ipro_cali_give_bytes(ipro_cali_create_attribute(name_.c_str(), type, properties_), value, bytes, true);
+        return *this;
     }
 
     IPRO_CALI_INLINE_ void end()

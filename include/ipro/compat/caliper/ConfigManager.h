@@ -15,6 +15,8 @@ namespace cali
 class ConfigManager
 {
   public:
+    using argmap_t = std::map<std::string, std::string>;
+
     IPRO_CALI_INLINE_ ConfigManager() : manager_(cali_ConfigManager_new(new cali_ConfigManager), release)
     {
     }
@@ -31,6 +33,13 @@ class ConfigManager
     IPRO_CALI_INLINE_ bool add(const char *configuration)
     {
         cali_ConfigManager_add(manager_.get(), configuration);
+        return !error();
+    }
+
+    /* Pairs that are no option of ipro's or Caliper's are the program's own, and go into `others`. */
+    IPRO_CALI_INLINE_ bool add(const char *configuration, argmap_t &others)
+    {
+        ipro_cali_ConfigManager_add_sharing(manager_.get(), configuration, keep_pair, &others);
         return !error();
     }
 
@@ -89,14 +98,18 @@ class ConfigManager
     }
 
     /* What is wrong with a configuration; empty if nothing is. */
-    IPRO_CALI_INLINE_ static std::string check(const char *configuration, bool = false)
+    IPRO_CALI_INLINE_ static std::string check(const char *configuration, bool allows_others = false)
     {
-        return ConfigManager(configuration).error_msg();
+        ConfigManager trial;
+        argmap_t others;
+        if (allows_others ? trial.add(configuration, others) : trial.add(configuration))
+            return std::string();
+        return trial.error_msg();
     }
 
-    IPRO_CALI_INLINE_ static std::string check_config_string(const char *configuration, bool = false)
+    IPRO_CALI_INLINE_ static std::string check_config_string(const char *configuration, bool allows_others = false)
     {
-        return check(configuration);
+        return check(configuration, allows_others);
     }
 
     IPRO_CALI_INLINE_ static std::vector<std::string> available_config_specs()
@@ -132,6 +145,11 @@ class ConfigManager
     }
 
   private:
+    static void keep_pair(void *others, const char *key, const char *value)
+    {
+        (*static_cast<argmap_t *>(others))[key] = value;
+    }
+
     static void release(cali_ConfigManager *manager)
     {
         cali_ConfigManager_delete(manager);

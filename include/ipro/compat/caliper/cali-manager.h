@@ -44,6 +44,10 @@ IPRO_CALI_MANAGER_(void, stop, cali_ConfigManager *manager);
 IPRO_CALI_MANAGER_(void, flush, cali_ConfigManager *manager);
 void cali_SHROUD_memory_destructor(cali_SHROUD_capsule_data *memory) IPRO_CALI_(SHROUD_memory_destructor);
 
+/* These two are for ConfigManager.h. */
+void ipro_cali_ConfigManager_add_sharing(cali_ConfigManager *manager, const char *configuration,
+                                         void (*take)(void *taker, const char *key, const char *value), void *taker)
+    IPRO_CALI_(ConfigManager_add_sharing);
 /* NULL past the last. */
 const char *ipro_cali_recipe(size_t index, const char **description, const char **options) IPRO_CALI_(recipe);
 

@@ -16,6 +16,7 @@ const char *cali_caliper_version(void) IPRO_CALI_(caliper_version);
 void cali_flush(int options) IPRO_CALI_(flush);
 /* Caliper's low-level settings, which ipro lacks. The first one says so. */
 void cali_config_set(const char *key, const char *value) IPRO_CALI_(config_set);
+void cali_config_allow_read_env(int is_allowed) IPRO_CALI_(config_allow_read_env);
 void cali_config_preset(const char *key, const char *value) IPRO_CALI_(config_preset);
 
 /* All three kinds are regions. */
@@ -29,6 +30,7 @@ const char *cali_get_current_region_or(const char *otherwise) IPRO_CALI_(get_cur
 
 extern cali_id_t cali_loop_attr_id IPRO_CALI_(loop_attr_id);
 extern cali_id_t cali_region_attr_id IPRO_CALI_(region_attr_id);
+extern cali_id_t cali_annotation_attr_id IPRO_CALI_(annotation_attr_id);
 extern cali_id_t cali_phase_attr_id IPRO_CALI_(phase_attr_id);
 
 /* A name that is taken keeps its type and properties. */
