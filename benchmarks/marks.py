@@ -21,15 +21,16 @@ def flags_of(module: str) -> list[str]:
 
 
 def cells_in_turn(commands: dict[str, list[str]]) -> dict[str, list[str]]:
-    """For each, the median of its runs: in nanoseconds, and as a ratio to its own floor."""
+    """For each, its best run in nanoseconds, and the best and the median as ratios to their own floors."""
     runs: dict[str, list[list[float]]] = {name: [] for name in commands}
     for _ in range(ROUNDS):
         for name, command in commands.items():
             runs[name].append([float(word) for word in output_of(*command).split()])
+    ratios = {name: [cost / floor for floor, cost in its] for name, its in runs.items()}
     return {
         name: [
-            f"{statistics.median(cost for _, cost in its):.1f} ns",
-            f"{statistics.median(cost / floor for floor, cost in its):.2f}",
+            f"{min(cost for _, cost in its):.1f} ns",
+            f"{min(ratios[name]):.2f} ({statistics.median(ratios[name]):.2f})",
         ]
         for name, its in runs.items()
     }

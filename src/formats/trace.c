@@ -44,7 +44,7 @@ static void write_names(FILE *stream, const struct ipro_profile *profile, const 
 /* Both ends are rounded alike, so that an inner visit never sticks out of an outer one. */
 static void write_microseconds(FILE *stream, const char *key, double from, double to)
 {
-    long long ns = llabs(llround(to * 1e9) - llround(from * 1e9));
+    long long ns = (long long)fmin(fmax(round(to * 1e9) - round(from * 1e9), 0), 1e18);
     fprintf(stream, ",\"%s\":%lld.%03lld", key, ns / 1000, ns % 1000);
 }
 

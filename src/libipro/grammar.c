@@ -4,15 +4,16 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define BLANKS " \t\r"
+#define BLANKS " \t"
+#define LINE_ENDS "\r\n"
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 static const char *after_separators(const char *text)
 {
     for (;;) {
-        text += strspn(text, BLANKS "\n,");
+        text += strspn(text, BLANKS LINE_ENDS ",");
         if (*text == '#')
-            text += strcspn(text, "\n");
+            text += strcspn(text, LINE_ENDS);
         else if (strncmp(text, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)) == 0)
             text += strlen(BYTE_ORDER_MARK);
         else
@@ -25,7 +26,7 @@ static char *take_word(struct ipro_item_list *list)
     const char *text = list->rest + strspn(list->rest, BLANKS);
     char *word = malloc(strlen(text) + 1), *to = word;
     bool is_quoted = false;
-    for (; word && *text && (is_quoted || !strchr(BLANKS "\n,=()", *text)); text++) {
+    for (; word && *text && (is_quoted || !strchr(BLANKS LINE_ENDS ",=()", *text)); text++) {
         if (*text == '"')
             is_quoted = !is_quoted;
         else
@@ -50,8 +51,8 @@ static char *take_enclosed(struct ipro_item_list *list)
             text++;
         else if (*text == '"')
             is_quoted = !is_quoted;
-        else if (!is_quoted && *text == '#' && strchr(BLANKS "\n", text[-1]))
-            text += strcspn(text, "\n") - 1;
+        else if (!is_quoted && *text == '#' && strchr(BLANKS LINE_ENDS, text[-1]))
+            text += strcspn(text, LINE_ENDS) - 1;
         else if (!is_quoted && (depth += (*text == '(') - (*text == ')')) == 0)
             break;
     }
@@ -85,7 +86,7 @@ bool ipro_item_next(struct ipro_item_list *list)
         list->rest++;
         item->value = take_word(list);
     }
-    if (item->key && !list->problem && (!item->key[0] || !strchr(",\n#", *list->rest)))
+    if (item->key && !list->problem && (!item->key[0] || !strchr(LINE_ENDS ",#", *list->rest)))
         list->problem = item->key[0] ? "a comma is missing, or a word needs quotes" : "a name is missing";
     if (list->problem)
         clear(item);

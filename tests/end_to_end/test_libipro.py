@@ -70,7 +70,7 @@ def test_a_trace_without_the_launcher(ipro, alone):
 
 
 @pytest.mark.parametrize("start", ["", "\ufeff"])
-@pytest.mark.parametrize("line_end", ["\n", "\r\n"])
+@pytest.mark.parametrize("line_end", ["\n", "\r\n", "\r"])
 def test_a_file_reads_the_same_however_it_was_saved(ipro, alone, start, line_end):
     lines = [
         "# for the tests (all)",

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #include "unit.h"
 
+#include "analysis/views.h"
 #include "collect/collect.h"
 #include "collect/process_tree.h"
 #include "collect/thinning.h"
@@ -158,6 +159,78 @@ static void a_scribbled_spool_never_crashes_the_reader(void **state)
     free(image);
 }
 
-RUN_TESTS(cmocka_unit_test(a_long_run_keeps_its_totals_in_a_minutes_room),
+static void *add_record(struct ipro_spool_header *image, enum ipro_record_type type, size_t bytes, uint32_t *cell)
+{
+    struct ipro_record *record = (struct ipro_record *)((char *)image + image->used_bytes);
+    *record = (struct ipro_record){(uint16_t)type, (uint16_t)(bytes / IPRO_SPOOL_CELL_BYTES + 1)};
+    *cell = (uint32_t)(image->used_bytes / IPRO_SPOOL_CELL_BYTES);
+    image->used_bytes += (uint64_t)record->cells * IPRO_SPOOL_CELL_BYTES;
+    return record;
+}
+
+/* The large records come last, so that most damage falls on fields that matter. Gives the bytes before them. */
+static size_t make_marked_image(struct ipro_spool_header *image)
+{
+    uint32_t cell, cells[IPRO_KIND_COUNT] = {0};
+    *image = (struct ipro_spool_header){
+        .magic = IPRO_SPOOL_MAGIC, .pid = 10, .exited = 1, .end_ns = 900, .used_bytes = sizeof *image};
+    struct ipro_timing_record *timing = add_record(image, IPRO_RECORD_TIMING, sizeof *timing, &cell);
+    timing->trace_limit = 10;
+    for (int kind = 0; kind < IPRO_KIND_COUNT; kind++) {
+        struct ipro_mark_record *mark = add_record(image, IPRO_RECORD_MARK, sizeof *mark + 1, &cells[kind]);
+        mark->kind = (uint8_t)kind;
+        mark->parent_cell = cells[kind > IPRO_KIND_REGION];
+        mark->name[0] = 'a';
+        mark->opened_at = 100;
+        mark->number = kind > IPRO_KIND_FOLDED;
+    }
+    struct ipro_arc_record *arc = add_record(image, IPRO_RECORD_ARC, sizeof *arc, &cell);
+    arc->thread = cells[IPRO_KIND_THREAD];
+    arc->callee = arc->count = arc->open_since = 7;
+    size_t small_bytes = image->used_bytes + 128;
+    struct ipro_loop_record *loop = add_record(image, IPRO_RECORD_LOOP, sizeof *loop, &cell);
+    loop->mark = cells[IPRO_KIND_REGION];
+    loop->point_count = loop->latest.iterations = 1;
+    struct ipro_trace_record *trace = add_record(image, IPRO_RECORD_TRACE, sizeof *trace, &cell);
+    trace->visits[trace->count++] = (struct ipro_trace_visit){100, 0, cells[IPRO_KIND_REGION]};
+    return small_bytes;
+}
+
+static void scribbled_marks_never_crash_the_reader_or_a_view(void **state)
+{
+    (void)state;
+    for (uint64_t turn = 0; turn < 3000; turn++) {
+        uint64_t seed = turn;
+        struct ipro_spool_header *image = ipro_alloc(1, 1 << 14);
+        size_t small_bytes = make_marked_image(image), bytes = image->used_bytes;
+        for (uint64_t i = 0; i < turn % 60; i++)
+            ((uint8_t *)image)[random_below(&seed, i % 4 ? small_bytes : bytes)] =
+                (uint8_t)random_below(&seed, i % 2 ? 256 : 9);
+        struct ipro_recording recording;
+        struct ipro_profile profile;
+        struct ipro_selection selection;
+        ipro_recording_init(&recording);
+        ipro_profile_init(&profile);
+        ipro_recording_add_image(&recording, image, bytes);
+        ipro_collect(&profile, &recording, NULL, false);
+        if (turn % 60 == 0)
+            assert_true(profile.regions.count == 3 && profile.events.count == 2 && recording.damaged_records == 0);
+        assert_int_equal(
+            ipro_select(&selection, &profile, &(struct ipro_filter){.by_region = turn % 2}, &(struct ipro_error){0}),
+            0);
+        for (const struct ipro_view *view = ipro_views; view->name; view++) {
+            struct ipro_table table;
+            view->build(&table, &selection, &(struct ipro_view_options){.is_for_people = true});
+            ipro_table_free(&table);
+        }
+        ipro_selection_free(&selection);
+        ipro_profile_free(&profile);
+        ipro_recording_free(&recording);
+        free(image);
+    }
+}
+
+RUN_TESTS(cmocka_unit_test(scribbled_marks_never_crash_the_reader_or_a_view),
+          cmocka_unit_test(a_long_run_keeps_its_totals_in_a_minutes_room),
           cmocka_unit_test(a_pid_that_is_used_again_is_another_process),
           cmocka_unit_test(a_scribbled_spool_never_crashes_the_reader))
