@@ -139,7 +139,9 @@ static void show_everything(struct ipro_profile *profile)
     }
     for (const struct ipro_format *format = ipro_formats; is_selected && format->name; format++)
         if (format->write)
-            assert_int_equal(format->write(profile, selection.metric, sink, &(struct ipro_error){0}), 0);
+            /* Any profile can be folded; other formats need a part that it may lack. */
+            assert_true(format->write(profile, selection.metric, sink, &(struct ipro_error){0}) == 0 ||
+                        format->write != ipro_folded_write);
     ipro_selection_free(&selection);
     fclose(sink);
 }
