@@ -132,7 +132,7 @@ static void give_value(const char *key, int properties, uint64_t source, const s
                                                   : NULL;
     if (!text)
         snprintf(digits, sizeof digits, "%.15g", number);
-    size_t bytes = value->type == STRING_TYPE ? strnlen(text, value->bytes) : strlen(text ? text : digits);
+    size_t bytes = text && value->type == STRING_TYPE ? strnlen(text, value->bytes) : strlen(text ? text : digits);
     if ((properties & GLOBAL_PROPERTY) && strncmp(key, "cali.", strlen("cali.")) != 0)
         ipro_regions_describe(key, strlen(key), text, bytes, number);
     if (properties & NESTED_PROPERTY)
