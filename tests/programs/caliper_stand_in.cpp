@@ -25,6 +25,8 @@ struct Loop {
     explicit Loop(const char *name);
     ~Loop();
     void end();
+
+  private:
     void *state = nullptr;
 };
 } // namespace cali

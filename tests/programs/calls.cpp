@@ -42,9 +42,11 @@ WHOLE static void exceptions()
 
 namespace grid
 {
-template <class Cell, int size> struct Row {
+template <class Cell, int size> class Row
+{
     Cell cells[size];
 
+  public:
     WHOLE Cell &operator[](int i)
     {
         return cells[i % size];
@@ -71,7 +73,7 @@ WHOLE int step_all(int times)
     Row<long, 4> row{};
     for (int i = 0; i < times; i++)
         row[i] = twice(step(row.length()));
-    return static_cast<int>(row.cells[0]);
+    return static_cast<int>(row[0]);
 }
 } // namespace grid
 

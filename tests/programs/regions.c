@@ -334,7 +334,7 @@ static void mark_in_handler(int number)
 static void in_handlers(void)
 {
     long turns = 0;
-    signal(SIGALRM, mark_in_handler);
+    sigaction(SIGALRM, &(struct sigaction){.sa_handler = mark_in_handler}, NULL);
     visit("first", 1);
     setitimer(ITIMER_REAL, &(struct itimerval){{0, 100}, {0, 100}}, NULL);
     for (; signals_taken < 2000; turns++)

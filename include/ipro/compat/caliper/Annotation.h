@@ -81,9 +81,11 @@ class Loop
     }
 
   private:
-    struct Open {
+    class Open
+    {
         bool has_ended = false;
 
+      public:
         void end()
         {
             if (!has_ended)
