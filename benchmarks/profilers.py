@@ -67,9 +67,9 @@ def is_usable(profiler: Profiler) -> bool:
 
 
 @functools.cache
-def built(name: str, *flags: str) -> str:
-    target = str(Path(f"{name}-{zlib.crc32(repr(flags).encode()):x}").resolve())
-    output_of("cc", "-O2", "-g", "-pthread", str(PROGRAMS / f"{name}.c"), *flags, "-o", target)
+def built(name: str, *flags: str, compiler: str = "cc") -> str:
+    target = str(Path(f"{name}-{zlib.crc32(repr((flags, compiler)).encode()):x}").resolve())
+    output_of(compiler, "-O2", "-g", "-pthread", str(PROGRAMS / f"{name}.c"), *flags, "-o", target)
     return target
 
 

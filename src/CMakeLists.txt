@@ -12,9 +12,9 @@ endif()
 
 # All that runs outside the measured process, but the command line.
 file(GLOB CORE_SOURCES CONFIGURE_DEPENDS
-     analysis/*.c base/*.c code/*.c collect/*.c formats/*.c profile/*.c render/*.c spool/*.c sys/*.c)
+     analysis/*.c base/*.c code/*.c collect/*.c formats/*.c pop/*.c profile/*.c render/*.c spool/*.c sys/*.c)
 add_library(ipro-core STATIC ${CORE_SOURCES} ${UNWIND_SOURCES})
-target_include_directories(ipro-core PUBLIC .)
+target_include_directories(ipro-core PUBLIC . ${PROJECT_SOURCE_DIR}/include)
 target_compile_definitions(ipro-core PUBLIC IPRO_VERSION="${PROJECT_VERSION}"
                            PRIVATE IPRO_RUNTIMES_FROM_PROGRAM="${IPRO_RUNTIME_DIR_FROM_PROGRAM}")
 target_link_libraries(ipro-core PUBLIC PkgConfig::SQLITE PkgConfig::ELFUTILS PkgConfig::ZLIB stdc++ m)
@@ -39,8 +39,9 @@ target_compile_options(ipro-guest INTERFACE -O2 -fPIC -fvisibility=hidden -fasyn
 
 # The runtime and libipro each hold a copy of the recorder.
 file(GLOB RECORDER_SOURCES CONFIGURE_DEPENDS
-     runtime/regions/*.c runtime/openmp/ompt.c runtime/spool_writer.c runtime/text.c spool/*.c)
-file(GLOB RUNTIME_SOURCES CONFIGURE_DEPENDS runtime/*.c runtime/compat/*.c runtime/openmp/*.c)
+     runtime/regions/*.c runtime/parallel/*.c runtime/openmp/ompt.c runtime/openmp/teams.c runtime/spool_writer.c
+     runtime/text.c spool/*.c pop/*.c)
+file(GLOB RUNTIME_SOURCES CONFIGURE_DEPENDS runtime/*.c runtime/compat/*.c runtime/mpi/*.c runtime/openmp/*.c)
 list(REMOVE_ITEM RUNTIME_SOURCES ${RECORDER_SOURCES})
 add_library(ipro-recorder OBJECT ${RECORDER_SOURCES})
 add_library(ipro-sampler OBJECT ${RUNTIME_SOURCES} ${UNWIND_SOURCES})

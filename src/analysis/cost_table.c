@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #include "analysis/cost_table.h"
 
+#include "analysis/ranks.h"
 #include "base/statistics.h"
 #include "base/text.h"
 #include "base/units.h"
@@ -125,10 +126,11 @@ void ipro_add_closing_notes(struct ipro_table *table, const struct ipro_selectio
         ipro_table_note(table, "%s, holding %s, left out; ipro report --all shows every row.",
                         ipro_show_counted((double)rows_left_out, "more row", "more rows").text,
                         ipro_show_share(self_left_out / selection->whole.value).text);
-    if (table->cells.count == 0 && (filter->function || filter->process || filter->thread))
+    if (table->cells.count == 0 && (filter->function || filter->process || filter->thread || filter->has_rank))
         ipro_table_note(table, "Nothing matches the filter; the views flat, processes and threads show what is there.");
     if (table->cells.count == 0 && (filter->region || filter->include || filter->exclude))
         ipro_table_note(table, "Nothing passes the filter of regions; the view regions shows them all without it.");
+    ipro_note_ranks(table, selection);
     for (size_t id = 1; id < selection->profile->notes.count; id++)
         ipro_table_note(table, "%s", selection->profile->notes.items[id].text);
 }

@@ -88,8 +88,10 @@ static int match_patterns(struct ipro_selection *selection, struct ipro_error *e
         const struct ipro_location *locations = profile->locations.items;
         ipro_id owner = ipro_location_process(profile, id);
         bool is_thread = ipro_location_is(profile, id, "thread");
-        selection->location_matches[id] = (!process.text || (owner && matches_location(&process, &locations[owner]))) &&
-                                          (!thread.text || (is_thread && matches_location(&thread, &locations[id])));
+        selection->location_matches[id] =
+            (!process.text || (owner && matches_location(&process, &locations[owner]))) &&
+            (!thread.text || (is_thread && matches_location(&thread, &locations[id]))) &&
+            (!selection->filter.has_rank || (owner && locations[owner].rank == selection->filter.rank));
     }
     return finish_pattern(&thread, finish_pattern(&process, finish_pattern(&function, 0, error), error), error);
 }
@@ -126,7 +128,10 @@ static void keep_places(struct ipro_profile *profile, const bool *location_is_ke
     KEEP_IF(profile->values, 0, location_is_kept[item.location] && region_is_kept[contexts[item.context].region]);
     KEEP_IF(profile->series, 1, location_is_kept[item.location] && region_is_kept[contexts[item.context].region]);
     KEEP_IF(profile->events, 1, location_is_kept[item.location] && region_is_kept[contexts[item.context].region]);
-    KEEP_IF(profile->edges, 1, !item.source || location_is_kept[item.source]);
+    KEEP_IF(profile->distributions, 1,
+            (!item.location || location_is_kept[item.location]) && region_is_kept[contexts[item.context].region]);
+    KEEP_IF(profile->spans, 1, !item.location || location_is_kept[item.location]);
+    KEEP_IF(profile->edges, 1, !item.source || location_is_kept[item.source] || location_is_kept[item.target]);
 }
 
 static void keep_stacks(struct ipro_profile *profile, const bool *function_is_kept)
@@ -193,6 +198,21 @@ int ipro_select(struct ipro_selection *selection, struct ipro_profile *profile, 
     ipro_profile_nest_stacks_in_regions(profile);
     memset(selection->function_matches + first_region, !filter->function, profile->functions.count - first_region);
     return 0;
+}
+
+static bool name_matches(const char *text, const char *name)
+{
+    struct pattern pattern = pattern_of(text);
+    bool matches = matches_name(&pattern, name);
+    finish_pattern(&pattern, -1, NULL);
+    return matches;
+}
+
+bool ipro_selection_shows_name(const struct ipro_selection *selection, const char *region)
+{
+    const struct ipro_filter *filter = &selection->filter;
+    return name_matches(filter->region, region) && name_matches(filter->include, region) &&
+           !(filter->exclude && name_matches(filter->exclude, region));
 }
 
 void ipro_selection_free(struct ipro_selection *selection)

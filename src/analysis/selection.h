@@ -15,6 +15,8 @@ struct ipro_filter {
     const char *region;   /* keeps what lies in one that matches */
     const char *include;  /* these two only choose the rows of views of regions */
     const char *exclude;
+    bool has_rank;
+    long rank;
     bool by_region; /* puts regions above the stacks */
 };
 
@@ -35,6 +37,8 @@ struct ipro_selection {
 /* Takes what the filter excludes out of `profile`. */
 int ipro_select(struct ipro_selection *selection, struct ipro_profile *profile, const struct ipro_filter *filter,
                 struct ipro_error *error);
+/* For a region that is known by its name alone. */
+bool ipro_selection_shows_name(const struct ipro_selection *selection, const char *region);
 void ipro_selection_free(struct ipro_selection *selection);
 
 #endif

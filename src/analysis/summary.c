@@ -139,10 +139,12 @@ void ipro_view_summary(struct ipro_table *table, const struct ipro_selection *se
         ipro_table_note(table, "The program recorded itself, so there are no samples; ipro run takes those.");
     if (!options->brief && profile->regions.count > 1)
         ipro_table_note(table, "The program marked regions: see --view regions.");
-    if (!options->brief && profile->edges.count > 1)
+    if (!options->brief && ipro_profile_find_metric(profile, "calls"))
         ipro_table_note(table, "Calls were counted: see --view calls.");
     for (size_t id = 1; id < profile->notes.count; id++)
         is_explained |= strcmp(profile->notes.items[id].topic, "not-sampled") == 0;
+    if (!options->brief && profile->spans.count > 1)
+        ipro_table_note(table, "The program is parallel: see --view pop, imbalance and mpi.");
     if (selection->whole.samples < FEW_SAMPLES && !is_explained)
         ipro_table_note(table, "Too few samples to rank functions; give it a few seconds of work.");
     else if (selection->unsampled > selection->whole.value / 10 && !is_explained)

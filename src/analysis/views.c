@@ -18,5 +18,13 @@ const struct ipro_view ipro_views[] = {
     {"calls", "each function's exact calls, from --calls", ipro_view_calls},
     {"arcs", "the calls from each function to each other", ipro_view_arcs},
     {"score", "what counting the calls cost, and what to leave out", ipro_view_score},
+    {"pop", "parallel efficiency with MPI and OpenMP, and what took the rest", ipro_view_pop},
+    {"nodes", "the same for each node", ipro_view_nodes},
+    {"imbalance", "where the busiest rank or thread spends longer than the mean", ipro_view_imbalance},
+    {"mpi", "each MPI call: count, time and bytes", ipro_view_mpi},
+    {"mpi-sites", "the same by call site", ipro_view_mpi_sites},
+    {"mpi-regions", "the same by region", ipro_view_mpi_regions},
+    {"mpi-sizes", "the sizes of messages", ipro_view_mpi_sizes},
+    {"mpi-matrix", "traffic from rank to rank", ipro_view_mpi_matrix},
     {0},
 };

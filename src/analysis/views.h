@@ -5,12 +5,14 @@
 
 #include "analysis/selection.h"
 #include "base/table.h"
+#include "pop/pop.h"
 
 struct ipro_view_options {
     bool abridged; /* for people: the view's usual number of rows, and a note on the rest */
     size_t limit;  /* at most this many rows; 0 for no limit of the caller's */
     bool brief;    /* after a run: without the facts that its user knows, and the notes that the summary gives */
     bool is_for_people;
+    enum ipro_pop_model model;
     bool sorts_by_total; /* regions, which otherwise come in the order of their first visits */
 };
 
@@ -28,7 +30,9 @@ extern const struct ipro_view ipro_views[];
 
 ipro_view_function ipro_view_summary, ipro_view_flat, ipro_view_tree, ipro_view_callers, ipro_view_lines,
     ipro_view_modules, ipro_view_threads, ipro_view_processes, ipro_view_metadata, ipro_view_regions,
-    ipro_view_runtime_report, ipro_view_loops, ipro_view_counters, ipro_view_calls, ipro_view_arcs, ipro_view_score;
+    ipro_view_runtime_report, ipro_view_loops, ipro_view_counters, ipro_view_calls, ipro_view_arcs, ipro_view_score,
+    ipro_view_pop, ipro_view_nodes, ipro_view_imbalance, ipro_view_mpi, ipro_view_mpi_sites, ipro_view_mpi_regions,
+    ipro_view_mpi_sizes, ipro_view_mpi_matrix;
 
 /* All that is known of the run, into the table's meta. */
 void ipro_add_run_meta(struct ipro_table *table, const struct ipro_profile *profile);

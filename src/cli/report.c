@@ -27,6 +27,19 @@ static struct ipro_choice sort_choice(size_t index)
     return choices[index];
 }
 
+static struct ipro_choice model_choice(size_t index)
+{
+    static const enum ipro_pop_model v2 = IPRO_HYBRID_V2, v1 = IPRO_HYBRID_V1, pure = IPRO_PURE_MPI;
+    static const struct ipro_choice choices[] = {
+        {"hybrid-v2", "MPI's efficiency is that of the ranks' time", &v2},
+        {"hybrid-v1", "MPI's times OpenMP's gives the whole", &v1},
+        {"pure-mpi", "for ranks of one thread", &pure},
+        {0},
+    };
+    return choices[index];
+}
+
+static const struct ipro_option model = {"--model", 0, "MODEL", "for the view pop:", model_choice};
 static const struct ipro_option sort = {"--sort", 0, "ORDER", "the order of regions:", sort_choice};
 static const struct ipro_option view = {"--view", 0, "VIEW", "what to show; the first is the default:", view_choice};
 static const struct ipro_option format = {"--format", 0, "FORMAT", "how to show it:", format_choice};
@@ -48,6 +61,7 @@ static int write_report(const struct ipro_arguments *arguments, const struct ipr
           &(struct ipro_view_options){.abridged = renderer->is_for_people && !ipro_option_value(arguments, &all),
                                       .is_for_people = renderer->is_for_people,
                                       .sorts_by_total = *(const bool *)ipro_option_choice(arguments, &sort),
+                                      .model = *(const enum ipro_pop_model *)ipro_option_choice(arguments, &model),
                                       .limit = (size_t)rows});
     renderer->render(&table, stream, ipro_output_width(stream));
     ipro_table_free(&table);
@@ -68,8 +82,8 @@ const struct ipro_command ipro_command_report = {
     .operands = "FILE",
     .least_operands = 1,
     .most_operands = 1,
-    .options =
-        (const struct ipro_option *const[]){&view, &format, IPRO_FILTER_OPTIONS, &ipro_option_include,
-                                            &ipro_option_exclude, &sort, &all, &limit, &ipro_option_output, NULL},
+    .options = (const struct ipro_option *const[]){&view, &format, IPRO_FILTER_OPTIONS, &ipro_option_include,
+                                                   &ipro_option_exclude, &sort, &model, &all, &limit,
+                                                   &ipro_option_output, NULL},
     .run = report,
 };

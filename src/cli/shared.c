@@ -6,8 +6,10 @@
 #include "base/text.h"
 #include "collect/spool_folder.h"
 #include "formats/formats.h"
+#include "profile/pop.h"
 #include "render/render.h"
 
+#include <limits.h>
 #include <string.h>
 #include <sys/stat.h>
 
@@ -19,6 +21,7 @@ const struct ipro_option ipro_option_process = {"--process", 0, "PID|PATTERN",
                                                 "only this process, or commands that match", NULL};
 const struct ipro_option ipro_option_thread = {"--thread", 0, "TID|PATTERN", "only this thread, or names that match",
                                                NULL};
+const struct ipro_option ipro_option_rank = {"--rank", 0, "RANK", "only this MPI rank", NULL};
 const struct ipro_option ipro_option_region = {"--region", 0, "PATTERN", "only what lies in a region that matches",
                                                NULL};
 const struct ipro_option ipro_option_by_region = {"--by-region", 0, NULL, "put the open regions above each stack",
@@ -75,7 +78,10 @@ int ipro_write_from_profile(const struct ipro_arguments *arguments, ipro_profile
         .include = ipro_option_value(arguments, &ipro_option_include),
         .exclude = ipro_option_value(arguments, &ipro_option_exclude),
         .by_region = ipro_option_value(arguments, &ipro_option_by_region),
+        .has_rank = ipro_option_value(arguments, &ipro_option_rank),
     };
+    if (!ipro_option_number(arguments, &ipro_option_rank, 0, INT_MAX, &filter.rank))
+        return IPRO_EXIT_USAGE;
     struct ipro_error error;
     struct ipro_profile profile;
     struct ipro_selection selection = {0};
@@ -102,10 +108,11 @@ static void suggest_next_step(const struct ipro_run_result *result)
         if (strcmp(profile->notes.items[id].topic, "still-running") == 0 && !result->spool_kept)
             fputs("To wait for every descendant, add --wait-all.\n", stderr);
     ipro_say(stderr, "Wrote %s. Next: ipro report %s%s --view %s", result->output, prefix, file,
-             profile->edges.count > 1     ? "arcs"
-             : profile->regions.count > 1 ? "regions"
-             : is_crowd                   ? "processes"
-                                          : "tree");
+             ipro_profile_find_metric(profile, "calls") ? "arcs"
+             : profile->spans.count > 1                 ? "imbalance"
+             : profile->regions.count > 1               ? "regions"
+             : is_crowd                                 ? "processes"
+                                                        : "tree");
     if (profile->events.count > 1)
         ipro_say(stderr, "For Perfetto: ipro export %s%s --to trace -o trace.json", prefix, file);
     free(file);
@@ -129,8 +136,12 @@ void ipro_print_run_result(struct ipro_run_result *result, bool is_saved)
         print_briefly(ipro_view_summary, &selection);
         if (result->profile.regions.count > 1)
             print_briefly(ipro_view_regions, &selection);
-        if (result->profile.edges.count > 1)
+        if (ipro_profile_find_metric(&result->profile, "calls"))
             print_briefly(ipro_view_calls, &selection);
+        if (ipro_profile_find_metric(&result->profile, IPRO_METRIC_MPI_CALLS))
+            print_briefly(ipro_view_mpi, &selection);
+        if (result->profile.spans.count > 1)
+            print_briefly(ipro_view_pop, &selection);
     }
     ipro_selection_free(&selection);
     if (result->kept_as)

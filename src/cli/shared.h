@@ -8,12 +8,12 @@
 #include "collect/run.h"
 
 extern const struct ipro_option ipro_option_output, ipro_option_metric, ipro_option_function, ipro_option_process,
-    ipro_option_thread, ipro_option_region, ipro_option_by_region, ipro_option_include, ipro_option_exclude,
-    ipro_option_full_detail;
+    ipro_option_thread, ipro_option_rank, ipro_option_region, ipro_option_by_region, ipro_option_include,
+    ipro_option_exclude, ipro_option_full_detail;
 
 #define IPRO_FILTER_OPTIONS \
-    &ipro_option_metric, &ipro_option_function, &ipro_option_process, &ipro_option_thread, &ipro_option_region, \
-        &ipro_option_by_region
+    &ipro_option_metric, &ipro_option_function, &ipro_option_process, &ipro_option_thread, &ipro_option_rank, \
+        &ipro_option_region, &ipro_option_by_region
 
 typedef int ipro_profile_writer(const struct ipro_arguments *arguments, const struct ipro_selection *selection,
                                 FILE *stream, struct ipro_error *error);

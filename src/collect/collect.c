@@ -32,6 +32,11 @@ static void note_losses(struct ipro_profile *profile, const struct ipro_recordin
              "could not be stored, for want of room in the spool, of memory, or past 4,096 open ranges"},
         [IPRO_LOST_VALUES] = {"value of a counter or metadata", "values of counters or metadata",
                               "could not be kept, being no finite number, or past a thread's limit of names"},
+        [IPRO_LOST_MPI] =
+            {"MPI call", "MPI calls",
+             "could not be stored in full, past a thread's limit of sites and peers, or 16,384 persistent sends"},
+        [IPRO_LOST_TASKS] = {"OpenMP task", "OpenMP tasks",
+                             "went uncounted and may show as waiting, since the program has more than 512 kinds"},
         [IPRO_LOST_CALLS] = {"call", "calls", "could not be counted, for want of room in the spool or of memory"},
     };
     for (size_t kind = 0; kind < IPRO_LOSS_KINDS; kind++)
@@ -83,6 +88,8 @@ void ipro_collect(struct ipro_profile *profile, struct ipro_recording *recording
         ipro_thin_rare_stacks(recording);
     ipro_add_stacks(profile, recording, held, full_detail);
     ipro_add_calls(profile, recording);
+    ipro_add_mpi(profile, recording);
+    ipro_add_pop(profile, recording);
     complete_metadata(profile);
     note_pauses(profile, recording);
     note_losses(profile, recording);

@@ -19,7 +19,10 @@ struct ipro_image_reader {
 
 typedef bool ipro_record_reader(struct ipro_image_reader *reader, const struct ipro_record *record, size_t cell);
 
-ipro_record_reader ipro_read_timing, ipro_read_mark, ipro_read_text, ipro_read_loop, ipro_read_trace, ipro_read_arc;
+ipro_record_reader ipro_read_timing, ipro_read_mark, ipro_read_text, ipro_read_loop, ipro_read_trace, ipro_read_arc,
+    ipro_read_parallel, ipro_read_span, ipro_read_mpi;
+
+struct ipro_raw_code ipro_code_of(const struct ipro_image_reader *reader, uint64_t frame);
 
 /* Ends at the record's end, if not before. */
 const char *ipro_text_within(struct ipro_image_reader *reader, const struct ipro_record *record, const char *text);

@@ -85,6 +85,7 @@ static void add_threads(struct placer *placer, struct ipro_recording *recording)
         if (!ipro_life_starts_image(event))
             continue;
         ipro_id process = placer->tree.process_of_image[event->image];
+        recording->images.items[event->image].location = placer->location_of_process[process];
         for (size_t i = first_thread[event->image];
              i < recording->threads.count && recording->threads.items[i].image == event->image; i++) {
             struct ipro_raw_thread *raw = &recording->threads.items[i];

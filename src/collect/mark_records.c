@@ -79,6 +79,15 @@ bool ipro_read_mark(struct ipro_image_reader *reader, const struct ipro_record *
         raw.visits = mark->visits;
         raw.inner_ticks = mark->inner_ticks;
         raw.continued_ticks = mark->continued_ticks;
+        raw.is_in_team = mark->is_in_team != 0;
+        raw.is_range = mark->is_range != 0;
+    } else if (raw.kind == IPRO_KIND_MPI_CALL || raw.kind == IPRO_KIND_WAITS) {
+        raw.waits = mark->visits;
+        raw.waiting_since = mark->opened_at;
+    } else if (raw.kind == IPRO_KIND_TEAMS) {
+        raw.teams = mark->teams;
+    } else if (raw.kind == IPRO_KIND_TRAFFIC) {
+        raw.traffic = mark->traffic;
     } else if (raw.kind != IPRO_KIND_THREAD) {
         raw.number = mark->number;
         raw.set_at_raw = mark->set_at_raw;
@@ -130,11 +139,11 @@ bool ipro_read_trace(struct ipro_image_reader *reader, const struct ipro_record 
     return trace->count <= IPRO_TRACE_CHUNK_VISITS;
 }
 
-static struct ipro_raw_code code_of(const struct ipro_image_reader *reader, uint64_t frame)
+struct ipro_raw_code ipro_code_of(const struct ipro_image_reader *reader, uint64_t frame)
 {
     uint32_t module = ipro_frame_module(frame);
     return (struct ipro_raw_code){ipro_frame_address(frame),
-                                  module <= IPRO_SPOOL_MAX_MODULES ? reader->modules[module] : 0, 0};
+                                  module <= IPRO_SPOOL_MAX_MODULES ? reader->modules[module] : 0, 0, 0};
 }
 
 bool ipro_read_arc(struct ipro_image_reader *reader, const struct ipro_record *record, size_t cell)
@@ -145,7 +154,8 @@ bool ipro_read_arc(struct ipro_image_reader *reader, const struct ipro_record *r
     if (!root || arc->callee == 0)
         return false;
     IPRO_PUSH(reader->recording->arcs,
-              {root->thread, code_of(reader, arc->caller), code_of(reader, arc->callee), arc->function != NULL,
-               arc->count, arc->timed_count, arc->self_ticks, arc->total_ticks, arc->running_since, arc->open_since});
+              {root->thread, ipro_code_of(reader, arc->caller), ipro_code_of(reader, arc->callee),
+               arc->function != NULL, arc->count, arc->timed_count, arc->self_ticks, arc->total_ticks,
+               arc->running_since, arc->open_since});
     return true;
 }

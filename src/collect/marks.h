@@ -11,7 +11,9 @@ void ipro_add_regions(struct ipro_profile *profile, struct ipro_recording *recor
 /* The rest follow it. */
 void ipro_add_mistakes(struct ipro_profile *profile, const struct ipro_recording *recording);
 void ipro_add_timeline(struct ipro_profile *profile, const struct ipro_recording *recording);
-/* Once the arcs' functions have been named. */
+void ipro_add_pop(struct ipro_profile *profile, const struct ipro_recording *recording);
+/* Once the arcs' functions and the call sites have been named. */
+void ipro_add_mpi(struct ipro_profile *profile, const struct ipro_recording *recording);
 void ipro_add_calls(struct ipro_profile *profile, const struct ipro_recording *recording);
 
 static inline const struct ipro_raw_image *ipro_image_of_thread(const struct ipro_recording *recording, size_t thread)

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* The part of a recording that comes from spool/marks.h, still in ticks. */
+/* The part of a recording that comes from spool/marks.h and spool/parallel.h, still in ticks. */
 #ifndef IPRO_COLLECT_RAW_MARKS_H
 #define IPRO_COLLECT_RAW_MARKS_H
 
@@ -35,6 +35,14 @@ struct ipro_raw_mark {
     uint64_t iterations;
     size_t first_point; /* the last of them is the loop's end */
     size_t point_count;
+    bool is_in_team;
+    bool is_range;
+    uint64_t waiting_since;
+    union {
+        struct ipro_visit_sums waits; /* in an MPI call, or in barriers */
+        struct ipro_parallel_sums teams;
+        struct ipro_traffic traffic;
+    };
     ipro_id region; /* given later */
 };
 
@@ -48,7 +56,44 @@ struct ipro_raw_visit {
 struct ipro_raw_code {
     uint64_t address;
     ipro_id module;
-    ipro_id function; /* given later */
+    ipro_id function; /* these two are given later */
+    ipro_id frame;    /* the innermost, where code was inlined */
+};
+
+struct ipro_raw_parallel {
+    bool is_present;
+    enum ipro_mpi_state mpi_state;
+    int rank;
+    int size;
+    int main_tid;
+    double threads;
+    bool is_in_team;
+    uint64_t init_ticks;
+    uint64_t finalize_ticks;
+    uint64_t serial_mpi_since;
+    struct ipro_parallel_sums sums;
+    const char *library;
+};
+
+struct ipro_raw_span {
+    size_t image;
+    const char *name;
+    bool cuts_a_team;
+    uint64_t opened_at;
+    uint64_t visits;
+    uint64_t ticks;
+    struct ipro_parallel_sums sums;
+    struct ipro_parallel_sums at_opening;
+};
+
+struct ipro_raw_mpi {
+    ipro_id mark;
+    const char *name;
+    enum ipro_mpi_caller caller;
+    bool has_bytes;
+    struct ipro_raw_code site;
+    uint64_t bytes;
+    uint64_t sizes[IPRO_SIZE_CLASSES];
 };
 
 struct ipro_raw_arc {

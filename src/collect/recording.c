@@ -32,6 +32,8 @@ void ipro_recording_free(struct ipro_recording *recording)
     free(recording->loop_points.items);
     free(recording->visits.items);
     free(recording->arcs.items);
+    free(recording->spans.items);
+    free(recording->mpi_calls.items);
     free(recording->events.items);
 }
 
@@ -106,6 +108,7 @@ static bool read_samples(struct ipro_image_reader *reader, const struct ipro_rec
     if (samples->samples > 0)
         IPRO_PUSH(reader->recording->samples, {.node = reader->cells[samples->node.parent].index,
                                                .mark = reader->cells[region_cell].index,
+                                               .is_waiting = samples->node.key >> 2 * IPRO_CELL_BITS & 1,
                                                .thread = reader->cells[thread_cell].index,
                                                .cpu_ns = samples->cpu_ns,
                                                .samples = samples->samples});
@@ -156,6 +159,9 @@ static const struct {
     [IPRO_RECORD_LOOP] = {sizeof(struct ipro_loop_record), ipro_read_loop},
     [IPRO_RECORD_TRACE] = {sizeof(struct ipro_trace_record), ipro_read_trace},
     [IPRO_RECORD_ARC] = {sizeof(struct ipro_arc_record), ipro_read_arc},
+    [IPRO_RECORD_PARALLEL] = {sizeof(struct ipro_parallel_record), ipro_read_parallel},
+    [IPRO_RECORD_SPAN] = {sizeof(struct ipro_span_record), ipro_read_span},
+    [IPRO_RECORD_MPI] = {sizeof(struct ipro_mpi_record), ipro_read_mpi},
 };
 
 /* Only a trace refers to later records, so it alone needs a second pass. */

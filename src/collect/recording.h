@@ -39,6 +39,7 @@ struct ipro_raw_samples {
     ipro_id mark;     /* of the open region, or 0 */
     ipro_id location; /* these two are given later */
     ipro_id region;
+    bool is_waiting;
     size_t thread;
     uint64_t cpu_ns;
     uint64_t samples;
@@ -54,6 +55,8 @@ struct ipro_raw_image {
     bool is_live;    /* read while it was running */
     uint64_t end_ns; /* 0 if nothing saw it end */
     struct ipro_raw_timing timing;
+    struct ipro_raw_parallel parallel;
+    ipro_id location; /* of its process; given later */
 };
 
 enum ipro_life_event_kind {
@@ -96,6 +99,8 @@ struct ipro_recording {
     IPRO_VECTOR(struct ipro_loop_point) loop_points;
     IPRO_VECTOR(struct ipro_raw_visit) visits;
     IPRO_VECTOR(struct ipro_raw_arc) arcs;
+    IPRO_VECTOR(struct ipro_raw_span) spans;
+    IPRO_VECTOR(struct ipro_raw_mpi) mpi_calls;
     ipro_life_events events;
     int only_pid; /* set before reading, to leave other processes out */
     uint64_t losses[IPRO_LOSS_KINDS];

@@ -14,6 +14,9 @@ static void end_open_regions(struct ipro_recording *recording)
 {
     for (size_t id = recording->marks.count; id-- > 1;) {
         struct ipro_raw_mark *mark = &recording->marks.items[id], *parent = &recording->marks.items[mark->parent];
+        if (mark->waiting_since)
+            ipro_visit_sums_add(
+                &mark->waits, ipro_ticks_until_end(ipro_image_of_thread(recording, mark->thread), mark->waiting_since));
         if (!mark->opened_at || mark->continuation == IPRO_BEGUN_IN_PARENT)
             continue;
         uint64_t ticks = ipro_ticks_until_end(ipro_image_of_thread(recording, mark->thread), mark->opened_at);

@@ -3,6 +3,7 @@
 
 #include "base/text.h"
 #include "code/naming.h"
+#include "profile/pop.h"
 #include "unwind/unwind.h"
 
 #include <fcntl.h>
@@ -55,6 +56,9 @@ static void find_used_points(struct stack_namer *namer)
             IPRO_SET_ADD(namer->points, .address = arc->caller.address, .module = arc->caller.module);
         IPRO_SET_ADD(namer->points, .address = arc->callee.address, .module = arc->callee.module);
     }
+    for (size_t i = 0; i < recording->mpi_calls.count; i++)
+        IPRO_SET_ADD(namer->points, .address = recording->mpi_calls.items[i].site.address,
+                     .module = recording->mpi_calls.items[i].site.module);
 }
 
 static bool is_the_file_that_ran(const struct ipro_raw_module *module, const struct ipro_binary *binary, int fd)
@@ -178,21 +182,46 @@ static void name_points(struct stack_namer *namer, bool full_detail)
     free(sorted);
 }
 
-/* The runtime's wrappers were given no frames, and so drop out. Time in the runtime itself shows as [ipro]. */
+enum role { PROGRAM, OPENMP, SYSTEM };
+
+static enum role role_of(const struct ipro_raw_module *module)
+{
+    static const char *const openmp[] = {"libgomp", "libomp.", "libomp-", "libiomp"}, *const system[] = {
+                                                                                          "libc.", "libc-",
+                                                                                          "libpthread", "ld-",
+                                                                                          "[vdso]"};
+    const char *name = module->path ? ipro_base_name(module->path) : "";
+    for (size_t i = 0; i < IPRO_COUNT_OF(openmp); i++)
+        if (ipro_starts_with(name, openmp[i]))
+            return OPENMP;
+    for (size_t i = 0; i < IPRO_COUNT_OF(system); i++)
+        if (ipro_starts_with(name, system[i]))
+            return SYSTEM;
+    return module->is_runtime || !module->path ? SYSTEM : PROGRAM;
+}
+
+/* OpenMP's own frames drop out where they lead on into the program, so that all threads of a team share one path.
+ * The runtime's wrappers were given no frames, and so drop out. Time in the runtime itself shows as [ipro]. */
 static void add_values(struct stack_namer *namer)
 {
     struct ipro_profile *profile = namer->profile;
     const struct ipro_recording *recording = namer->recording;
     ipro_id *stack_of = ipro_alloc(recording->nodes.count, sizeof *stack_of);
+    ipro_id *outside_openmp = ipro_alloc(recording->nodes.count, sizeof *outside_openmp);
+    enum role *roles = ipro_alloc(recording->modules.count, sizeof *roles);
+    for (size_t id = 0; id < recording->modules.count; id++)
+        roles[id] = role_of(&recording->modules.items[id]);
     for (size_t id = 1; id < recording->nodes.count; id++) {
         const struct ipro_raw_node *node = &recording->nodes.items[id];
         if (!namer->is_used[id])
             continue;
         const struct code_point *point =
             &namer->points.items[IPRO_SET_FIND(namer->points, .address = node->address, .module = node->module)];
-        stack_of[id] = stack_of[node->parent];
+        stack_of[id] = (roles[node->module] == PROGRAM ? outside_openmp : stack_of)[node->parent];
         for (size_t i = 0; i < point->frame_count; i++)
             stack_of[id] = IPRO_SET_ADD(profile->stacks, stack_of[id], namer->frames.items[point->first_frame + i]);
+        bool is_passing = roles[node->module] == OPENMP || recording->modules.items[node->module].is_runtime;
+        outside_openmp[id] = is_passing ? outside_openmp[node->parent] : stack_of[id];
     }
 
     ipro_id cpu_time = ipro_profile_find_metric(profile, IPRO_METRIC_CPU_TIME);
@@ -205,7 +234,12 @@ static void add_values(struct stack_namer *namer)
         ipro_id context = IPRO_SET_ADD(profile->contexts, samples->region, stack);
         IPRO_PUSH(profile->values, {(double)samples->cpu_ns / 1e9, context, samples->location, cpu_time});
         IPRO_PUSH(profile->values, {(double)samples->samples, context, samples->location, sample_count});
+        if (samples->is_waiting)
+            IPRO_PUSH(profile->values, {(double)samples->cpu_ns / 1e9, context, samples->location,
+                                        ipro_profile_add_metric(profile, IPRO_METRIC_WAITING_CPU_TIME, "s")});
     }
+    free(roles);
+    free(outside_openmp);
     free(stack_of);
 }
 
@@ -214,8 +248,10 @@ static void name_function(const struct stack_namer *namer, struct ipro_raw_code 
 {
     const struct code_point *point =
         &namer->points.items[IPRO_SET_FIND(namer->points, .address = code->address, .module = code->module)];
-    if (point->frame_count > 0)
-        code->function = namer->profile->frames.items[namer->frames.items[point->first_frame]].function;
+    if (point->frame_count == 0)
+        return;
+    code->function = namer->profile->frames.items[namer->frames.items[point->first_frame]].function;
+    code->frame = namer->frames.items[point->first_frame + point->frame_count - 1];
 }
 
 void ipro_add_stacks(struct ipro_profile *profile, struct ipro_recording *recording, const struct ipro_held_files *held,
@@ -232,6 +268,8 @@ void ipro_add_stacks(struct ipro_profile *profile, struct ipro_recording *record
         name_function(&namer, &recording->arcs.items[i].caller);
         name_function(&namer, &recording->arcs.items[i].callee);
     }
+    for (size_t i = 0; i < recording->mpi_calls.count; i++)
+        name_function(&namer, &recording->mpi_calls.items[i].site);
     ipro_set_free(&namer.points.set);
     free(namer.frames.items);
     free(namer.module_seconds);

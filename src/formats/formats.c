@@ -13,6 +13,7 @@ const struct ipro_format ipro_formats[] = {
     {.name = "ipro", .description = "ipro's own", .sniff = ipro_store_sniff, .read = ipro_store_read},
     {.name = "folded", .description = "a line for each stack, as flame graph tools read", .write = ipro_folded_write},
     {.name = "trace", .description = "Chrome trace JSON for Perfetto, from --trace", .write = ipro_trace_write},
+    {.name = "talp", .description = "TALP's JSON of parallel efficiencies, for TALP-Pages", .write = ipro_talp_write},
     {.name = "filter", .description = "GCC's flags to leave out what --view score names", .write = ipro_filter_write},
     {0},
 };

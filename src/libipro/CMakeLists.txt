@@ -1,4 +1,4 @@
-# libipro and ipro-caliper, shared and static, with what other builds need to find them.
+# libipro, ipro-caliper and ipro-talp, shared and static, with what other builds need to find them.
 include(CMakePackageConfigHelpers)
 
 file(RELATIVE_PATH PROGRAM_FROM_LIBRARY ${CMAKE_INSTALL_FULL_LIBDIR} ${CMAKE_INSTALL_FULL_BINDIR}/ipro)
@@ -42,16 +42,18 @@ foreach(target libipro libipro-static)
     target_link_libraries(${target} PRIVATE pthread dl)
 endforeach()
 
-file(GLOB CALIPER_SOURCES CONFIGURE_DEPENDS caliper/*.c)
-add_public_library(ipro-caliper SHARED ipro-caliper caliper ${CALIPER_SOURCES})
-add_public_library(ipro-caliper-static STATIC ipro-caliper caliper-static ${CALIPER_SOURCES})
-export_only(ipro-caliper caliper/caliper.map)
-set_target_properties(ipro-caliper PROPERTIES INSTALL_RPATH $ORIGIN)
-target_link_libraries(ipro-caliper PUBLIC libipro PRIVATE pthread)
-target_link_libraries(ipro-caliper-static PUBLIC libipro-static)
-foreach(target ipro-caliper ipro-caliper-static)
-    target_include_directories(${target} PUBLIC $<BUILD_INTERFACE:${HEADERS}/ipro/compat>
-                               $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}/ipro/compat>)
+foreach(peer caliper talp)
+    file(GLOB PEER_SOURCES CONFIGURE_DEPENDS ${peer}/*.c)
+    add_public_library(ipro-${peer} SHARED ipro-${peer} ${peer} ${PEER_SOURCES})
+    add_public_library(ipro-${peer}-static STATIC ipro-${peer} ${peer}-static ${PEER_SOURCES})
+    export_only(ipro-${peer} ${peer}/${peer}.map)
+    set_target_properties(ipro-${peer} PROPERTIES INSTALL_RPATH $ORIGIN)
+    target_link_libraries(ipro-${peer} PUBLIC libipro PRIVATE pthread)
+    target_link_libraries(ipro-${peer}-static PUBLIC libipro-static)
+    foreach(target ipro-${peer} ipro-${peer}-static)
+        target_include_directories(${target} PUBLIC $<BUILD_INTERFACE:${HEADERS}/ipro/compat>
+                                   $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}/ipro/compat>)
+    endforeach()
 endforeach()
 
 # The build folder has the headers too, so that its pkg-config files work without installing.
@@ -72,7 +74,7 @@ if(IPRO_GFORTRAN)
     install(FILES ${MODULE} DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/ipro/fortran)
 endif()
 
-foreach(module ipro ipro-caliper)
+foreach(module ipro ipro-caliper ipro-talp)
     configure_file(packages/${module}.pc.in ${BUILT_LIBRARIES}/pkgconfig/${module}.pc @ONLY)
     install(FILES ${BUILT_LIBRARIES}/pkgconfig/${module}.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
 endforeach()

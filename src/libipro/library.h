@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* Whether libipro records, and with which recorder. What is exported here is for ipro-caliper alone. */
+/* Whether libipro records, and with which recorder. What is exported here is for ipro-caliper and ipro-talp. */
 #ifndef IPRO_LIBIPRO_LIBRARY_H
 #define IPRO_LIBIPRO_LIBRARY_H
 

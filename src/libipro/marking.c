@@ -2,7 +2,7 @@
 /* The functions of ipro.h that mark something: each hands on to the recorder, if there is one. */
 #include "libipro/library.h"
 
-#include <ipro/ipro.h>
+#include <ipro/pop.h>
 #include <string.h>
 
 #undef ipro_begin
@@ -120,5 +120,17 @@ IPRO_EXPORT int ipro_read_sized(const char *name, size_t bytes, struct ipro_figu
     if (!recorder || !recorder->read(name ? name : "", name ? bytes : 0, &known))
         return 0;
     memcpy(figures, &known, figures_bytes < sizeof known ? figures_bytes : sizeof known);
+    return 1;
+}
+
+IPRO_EXPORT int ipro_pop_read_sized(const char *region, enum ipro_pop_scope scope, struct ipro_pop *pop,
+                                    size_t pop_bytes)
+{
+    const struct ipro_recorder *recorder = recorder_if_on();
+    struct ipro_pop known;
+    memset(pop, 0, pop_bytes);
+    if (!recorder || !recorder->read_pop(region, (int)scope, &known))
+        return 0;
+    memcpy(pop, &known, pop_bytes < sizeof known ? pop_bytes : sizeof known);
     return 1;
 }

@@ -2,12 +2,14 @@
 #include "runtime/sampler.h"
 
 #include "runtime/kernel.h"
+#include "runtime/openmp/teams.h"
 #include "runtime/regions/ticks.h"
 #include "runtime/regions/tracks.h"
 #include "runtime/spool_writer.h"
 #include "runtime/stack_tree.h"
 #include "runtime/threads.h"
 
+#include <string.h>
 #include <sys/auxv.h>
 
 enum {
@@ -97,6 +99,39 @@ static void note_deep_stack(struct ipro_thread *thread, size_t depth, struct ipr
     sampler->last_deep = counters;
 }
 
+/* Puts the stack that started a worker's team in place of the worker's first frames, which are libc's. That part of the
+ * other thread's stack stands still while the team lasts, so walking it costs the team's start nothing. */
+static size_t join_teams(struct ipro_thread *thread, size_t depth)
+{
+    enum { KEPT_ROOTS = 4 };
+    uint64_t *frames = thread->frames, roots[KEPT_ROOTS];
+    uint64_t leaf_sp = thread->unwinder.start.value[IPRO_REG_SP],
+             root_sp = thread->unwinder.registers.value[IPRO_REG_SP];
+    struct ipro_membership membership = ipro_this_member.as_worker;
+    for (int level = 0; level < IPRO_MAX_TEAM_LEVELS && ipro_membership_lasts(&membership); level++) {
+        struct ipro_team_origin origin = membership.team->origin;
+        struct ipro_membership outer = membership.team->as_worker;
+        size_t own = depth;
+        while (own > 1 && depth - own < KEPT_ROOTS &&
+               ipro_frame_module(frames[own - 1]) == ipro_frame_module(frames[depth - 1]))
+            own--;
+        if (!origin.pc || frames[depth - 1] == IPRO_FRAME_INCOMPLETE || own + 2 > IPRO_SPOOL_MAX_FRAMES)
+            break;
+        memcpy(roots, frames + own, (depth - own) * sizeof *roots);
+        ipro_registers_at_call(&thread->unwinder.start, origin.pc - 1, origin.sp, origin.fp);
+        size_t added = ipro_unwind(&thread->unwinder, frames + own, IPRO_SPOOL_MAX_FRAMES - own);
+        if (!ipro_membership_lasts(&membership)) {
+            memcpy(frames + own, roots, (depth - own) * sizeof *roots);
+            break;
+        }
+        depth = own + added;
+        membership = outer;
+    }
+    thread->unwinder.start.value[IPRO_REG_SP] = leaf_sp; /* for note_deep_stack */
+    thread->unwinder.registers.value[IPRO_REG_SP] = root_sp;
+    return depth;
+}
+
 void ipro_sampler_take(struct ipro_thread *thread, const void *signal_context)
 {
     struct ipro_sampler *sampler = &thread->sampler;
@@ -114,7 +149,7 @@ void ipro_sampler_take(struct ipro_thread *thread, const void *signal_context)
         thread->record->paused_cpu_ns += weight_ns;
         return;
     }
-    uint64_t key = ipro_samples_key(thread->record_cell, ipro_track_sampled_region());
+    uint64_t key = ipro_samples_key(thread->record_cell, ipro_track_sampled_region(), ipro_thread_is_waiting());
     ipro_registers_from_context(&thread->unwinder.start, signal_context);
     if (sampler->ticks_to_skip > 0 && thread->unwinder.start.value[IPRO_REG_SP] < sampler->deep_below &&
         (!sampler->last_deep || sampler->last_deep->node.key == key)) {
@@ -131,7 +166,7 @@ void ipro_sampler_take(struct ipro_thread *thread, const void *signal_context)
     thread->unwinder.target = &this_process;
     thread->unwinder.context = thread;
     size_t depth = ipro_unwind(&thread->unwinder, thread->frames, IPRO_SPOOL_MAX_FRAMES);
-    struct ipro_samples_record *counters = store(thread, depth, key, weight_ns);
+    struct ipro_samples_record *counters = store(thread, join_teams(thread, depth), key, weight_ns);
     if (depth > FRAMES_PER_TICK)
         note_deep_stack(thread, depth, counters);
 }

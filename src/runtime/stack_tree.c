@@ -7,7 +7,7 @@ static _Atomic uint64_t frame_count;
 
 static struct ipro_node_record *new_node(uint32_t parent, uint64_t key, uint32_t *cell)
 {
-    bool holds_samples = key >> 2 * IPRO_CELL_BITS == IPRO_SAMPLES_KEY_PREFIX;
+    bool holds_samples = key >> (2 * IPRO_CELL_BITS + 1) == IPRO_SAMPLES_KEY_PREFIX;
     struct ipro_node_record *node =
         ipro_spool_reserve(holds_samples ? sizeof(struct ipro_samples_record) : sizeof *node, cell);
     if (!node)

@@ -5,7 +5,7 @@
 #ifndef IPRO_SPOOL_MARKS_H
 #define IPRO_SPOOL_MARKS_H
 
-#include "spool/spool.h"
+#include "spool/parallel.h"
 
 #include <stdbool.h>
 
@@ -42,6 +42,10 @@ enum ipro_mark_kind {
     IPRO_KIND_THREAD, /* the root of a thread's tree */
     IPRO_KIND_REGION,
     IPRO_KIND_FOLDED, /* stands for the regions past a limit */
+    IPRO_KIND_MPI_CALL,
+    IPRO_KIND_TEAMS, /* those that were started in its parent */
+    IPRO_KIND_WAITS, /* in barriers, of a region inside a team */
+    IPRO_KIND_TRAFFIC,
     IPRO_KIND_COUNTER,
     IPRO_KIND_WORK,
     IPRO_KIND_METADATA,
@@ -74,6 +78,15 @@ static inline void ipro_visit_sums_add(struct ipro_visit_sums *sums, uint64_t ti
     sums->squared_ticks += (double)(int64_t)ticks * (double)(int64_t)ticks;
     sums->ticks += ticks;
     sums->count++;
+}
+
+static inline void ipro_add_mpi_calls(struct ipro_parallel_sums *sums, enum ipro_mpi_caller caller,
+                                      const struct ipro_visit_sums *calls)
+{
+    if (caller != IPRO_OTHER_THREAD) {
+        *(caller == IPRO_MAIN_THREAD ? &sums->serial_mpi_ticks : &sums->team_mpi_ticks) += calls->ticks;
+        *(caller == IPRO_MAIN_THREAD ? &sums->serial_mpi_calls : &sums->team_mpi_calls) += calls->count;
+    }
 }
 
 /* Clocks of two processors, or one read across a pause, may put an end just before its beginning. */
@@ -112,11 +125,15 @@ struct ipro_mark_record {
             double number; /* a counter's sum, a mistake's count, or metadata: NAN when that is text */
             uint64_t set_at_raw;
         };
+        struct ipro_parallel_sums teams;
+        struct ipro_traffic traffic;
         int32_t tid; /* 0 when threads share the tree, one after another */
     };
     uint32_t cell;
     uint32_t parent_cell;
     uint32_t child_count;
+    uint16_t is_in_team; /* at its first visit */
+    uint16_t is_range;   /* and so never the innermost */
     uint64_t key;
     struct ipro_mark_record *children;
     struct ipro_mark_record *siblings[2];
@@ -125,6 +142,7 @@ struct ipro_mark_record {
     union {
         struct ipro_loop_record *loop;
         struct ipro_text_record *text;
+        struct ipro_mpi_record *mpi;
     };
     char name[];
 };

@@ -10,6 +10,7 @@
 #define IPRO_SPOOL_SPOOL_H
 
 #include <stdatomic.h>
+#include <stdbool.h>
 #include <stdint.h>
 #include <sys/stat.h>
 
@@ -38,6 +39,8 @@ enum ipro_spool_loss {
     IPRO_LOST_MARKS,    /* no room for a region */
     IPRO_LOST_VALUES,   /* no room for a counter or metadata, or its number was not finite */
     IPRO_LOST_CALLS,
+    IPRO_LOST_MPI,
+    IPRO_LOST_TASKS,
     IPRO_LOSS_KINDS,
     IPRO_LOSS_ROOM = 16,
 };
@@ -71,12 +74,15 @@ enum ipro_record_type {
     IPRO_RECORD_SAMPLES,
     IPRO_RECORD_LAUNCH,
     IPRO_RECORD_REAP,
-    IPRO_RECORD_TIMING, /* the rest are in marks.h */
+    IPRO_RECORD_TIMING, /* these are in marks.h */
     IPRO_RECORD_MARK,
     IPRO_RECORD_TEXT,
     IPRO_RECORD_LOOP,
     IPRO_RECORD_TRACE,
     IPRO_RECORD_ARC,
+    IPRO_RECORD_PARALLEL, /* these are in parallel.h */
+    IPRO_RECORD_SPAN,
+    IPRO_RECORD_MPI,
 };
 
 struct ipro_record {
@@ -127,13 +133,14 @@ struct ipro_node_record {
     _Atomic uint32_t children;
 };
 
-/* Two cells, under a prefix that no module has. */
-enum { IPRO_CELL_BITS = 26, IPRO_CELL_MASK = (1 << IPRO_CELL_BITS) - 1, IPRO_SAMPLES_KEY_PREFIX = 0xfff };
+/* Two cells and a bit, under a prefix that no module has. */
+enum { IPRO_CELL_BITS = 26, IPRO_CELL_MASK = (1 << IPRO_CELL_BITS) - 1, IPRO_SAMPLES_KEY_PREFIX = 0x7ff };
 _Static_assert(IPRO_SPOOL_MAX_BYTES / IPRO_SPOOL_CELL_BYTES == 1 << IPRO_CELL_BITS, "a cell's number fits");
 
-static inline uint64_t ipro_samples_key(uint32_t thread_cell, uint32_t region_cell)
+static inline uint64_t ipro_samples_key(uint32_t thread_cell, uint32_t region_cell, bool is_waiting)
 {
-    return ((uint64_t)IPRO_SAMPLES_KEY_PREFIX << IPRO_CELL_BITS | region_cell) << IPRO_CELL_BITS | thread_cell;
+    return (((uint64_t)IPRO_SAMPLES_KEY_PREFIX << 1 | is_waiting) << IPRO_CELL_BITS | region_cell) << IPRO_CELL_BITS |
+           thread_cell;
 }
 
 /* What one thread spent, in one region or none, in the stack that ends at `node.parent`. Only that thread writes it. */

@@ -30,6 +30,15 @@ static inline bool ipro_register_known(const struct ipro_registers *registers, u
     return number < IPRO_REG_COUNT && (registers->known >> number & 1);
 }
 
+/* All that is known of a function that is waiting for a call to return. */
+static inline void ipro_registers_at_call(struct ipro_registers *registers, uint64_t pc, uint64_t sp, uint64_t fp)
+{
+    registers->known = 0;
+    ipro_register_set(registers, IPRO_REG_PC, pc);
+    ipro_register_set(registers, IPRO_REG_SP, sp);
+    ipro_register_set(registers, IPRO_REG_FP, fp);
+}
+
 /* `context` is a ucontext_t. */
 void ipro_registers_from_context(struct ipro_registers *registers, const void *context);
 

@@ -17,6 +17,7 @@ from harness import ROOT, Ipro, Profile, folded_weight, seconds
 
 VIEWS = ["summary", "flat", "tree", "callers", "lines", "modules", "threads", "processes", "metadata"]
 MARKED_VIEWS = ["regions", "runtime-report", "loops", "counters", "calls", "arcs", "score"]
+PARALLEL_VIEWS = ["pop", "nodes", "imbalance", "mpi", "mpi-sites", "mpi-regions", "mpi-sizes", "mpi-matrix"]
 FORMATS = ["text", "csv", "json", "markdown"]
 
 
@@ -32,7 +33,13 @@ def text_of(profile, *options, **settings):
 
 def test_help_lists_every_view_and_format(ipro):
     listed = re.findall(r"^ {10}([\w-]+)", ipro.output("report", "--help"), re.MULTILINE)
-    assert listed == VIEWS + MARKED_VIEWS + FORMATS + ["visit", "total"]
+    assert listed == VIEWS + MARKED_VIEWS + PARALLEL_VIEWS + FORMATS + [
+        "visit",
+        "total",
+        "hybrid-v2",
+        "hybrid-v1",
+        "pure-mpi",
+    ]
 
 
 @pytest.fixture(scope="module")

@@ -126,7 +126,7 @@ static void make_small_image(struct small_image *image)
         .frame = {.record = {IPRO_RECORD_FRAME, CELL(samples) - CELL(frame)}, .key = 0x1234},
         .samples = {.node = {.record = {IPRO_RECORD_SAMPLES, CELL(spare) - CELL(samples)},
                              .parent = CELL(frame),
-                             .key = ipro_samples_key(CELL(thread), 0)},
+                             .key = ipro_samples_key(CELL(thread), 0, false)},
                     .cpu_ns = 2000000000,
                     .samples = 500},
         .spare = {{IPRO_RECORD_VOID, 8}},

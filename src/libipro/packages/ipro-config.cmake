@@ -1,2 +1,2 @@
-# find_package(ipro) gives ipro::ipro, ipro::static, ipro::caliper and ipro::caliper-static.
+# find_package(ipro) gives ipro::ipro, ipro::static, and ipro::caliper and ipro::talp, each also with -static.
 include(${CMAKE_CURRENT_LIST_DIR}/ipro-targets.cmake)

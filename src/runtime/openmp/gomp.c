@@ -2,7 +2,7 @@
 /* GCC's OpenMP has no tool interface, so these stand before the functions that start a team. */
 #include "runtime/export.h"
 #include "runtime/late.h"
-#include "runtime/regions/regions.h"
+#include "runtime/openmp/teams.h"
 
 typedef void team_body(void *data);
 
@@ -10,15 +10,16 @@ struct team {
     void *reductions; /* GOMP_parallel_reductions looks for them at the start of its data */
     team_body *body;
     void *data;
-    const struct ipro_mark_record *region;
+    struct ipro_team *measured;
 };
 
-/* The region is not given back afterwards, since tasks still run in the barrier that ends the team. */
+/* After the body comes the barrier that ends the team, in which tasks may still run. */
 static void run_member(void *state)
 {
     const struct team *team = state;
-    ipro_regions_borrow(team->region);
+    ipro_team_join(team->measured);
     team->body(team->data);
+    ipro_team_set_waiting(true);
 }
 
 /* In libipro the names have libgomp's versions, and not as the default: the loader then prefers them, but the linker
@@ -38,10 +39,15 @@ static void run_member(void *state)
     { \
         static struct ipro_late_symbol symbol = {.text = #name}; \
         __typeof__(name) *next = (__typeof__(name) *)ipro_late_require(&symbol, (const void *)body); \
-        struct team team = {has_reductions ? *(void **)data : NULL, body, data, ipro_regions_lend()}; \
-        if (!team.region) \
+        struct ipro_team_origin origin = {(uint64_t)__builtin_return_address(0), (uint64_t)__builtin_dwarf_cfa(), \
+                                          *(uint64_t *)__builtin_frame_address(0)}; \
+        struct team team = {has_reductions ? *(void **)data : NULL, body, data, \
+                            ipro_team_begin((const void *)body, true, origin)}; \
+        if (!team.measured) \
             return next(body, data, threads, UNPACK arguments); \
-        return next(run_member, &team, threads, UNPACK arguments); \
+        unsigned result = next(run_member, &team, threads, UNPACK arguments); \
+        ipro_team_end(team.measured); \
+        return result; \
     }
 
 // NOLINTEND(bugprone-macro-parentheses)

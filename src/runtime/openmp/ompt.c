@@ -1,23 +1,81 @@
 /* SPDX-License-Identifier: MIT */
 #include "runtime/openmp/ompt.h"
 
-#include "runtime/regions/regions.h"
+#include "runtime/openmp/teams.h"
 
 #include <dlfcn.h>
 #include <stdlib.h>
 
-static void parallel_begin(void **task, const void *frame, const void **team, unsigned size, int flags,
-                           const void *code)
+enum { PARALLEL_BEGIN = 3, PARALLEL_END, TASK_CREATE, TASK_SCHEDULE, IMPLICIT_TASK, SYNC_REGION_WAIT = 16 };
+enum { SCOPE_BEGIN = 1, EXPLICIT_TASK = 4, LEAGUE = 0x40000000 };
+
+struct task_frames {
+    const uint64_t *exit;
+    const uint64_t *enter; /* the frame pointer of the runtime's function that the program called */
+};
+
+/* On AArch64 a frame pointer does not give the stack pointer. */
+static struct ipro_team_origin origin_of(const struct task_frames *frames, const void *return_address)
 {
-    (void)task, (void)frame, (void)size, (void)flags, (void)code;
-    *team = ipro_regions_lend();
+#if defined(__x86_64__)
+    if (frames && frames->enter && frames->enter[1] == (uint64_t)return_address)
+        return (struct ipro_team_origin){frames->enter[1], (uint64_t)(frames->enter + 2), frames->enter[0]};
+#endif
+    (void)frames, (void)return_address;
+    return (struct ipro_team_origin){0};
 }
 
-static void implicit_task(int endpoint, const void **team, void **task, unsigned size, unsigned index, int flags)
+static void parallel_begin(void **task, const struct task_frames *frames, struct ipro_team **team, unsigned size,
+                           int flags, const void *code)
+{
+    (void)task, (void)size;
+    *team = ipro_this_member.is_starting_wrapped || (flags & LEAGUE)
+                ? NULL
+                : ipro_team_begin(code, false, origin_of(frames, code));
+}
+
+static void parallel_end(struct ipro_team **team, void **task, int flags, const void *code)
+{
+    (void)task, (void)flags, (void)code;
+    ipro_team_end(team ? *team : NULL);
+}
+
+static void implicit_task(int endpoint, struct ipro_team **team, void **task, unsigned size, unsigned index, int flags)
 {
     (void)task, (void)size, (void)index, (void)flags;
-    if (endpoint == IPRO_OMPT_SCOPE_BEGIN && team)
-        ipro_regions_borrow(*team);
+    if (endpoint == SCOPE_BEGIN && team && *team)
+        ipro_team_join(*team);
+}
+
+static bool is_ours_to_count(void)
+{
+    return ipro_is_in_team() && !ipro_this_member.innermost.team->is_wrapped;
+}
+
+/* A task's word says whether it is waiting, so that going back to it tells what the thread then does. */
+static void sync_region(int kind, int endpoint, void **team, uint64_t *task, const void *code)
+{
+    (void)kind, (void)team, (void)code;
+    if (!is_ours_to_count())
+        return;
+    if (task)
+        *task = endpoint == SCOPE_BEGIN;
+    ipro_team_set_waiting(endpoint == SCOPE_BEGIN);
+}
+
+static void task_create(void **parent, const void *frames, uint64_t *task, int flags, int has_dependences,
+                        const void *code)
+{
+    (void)parent, (void)frames, (void)task, (void)has_dependences, (void)code;
+    if ((flags & EXPLICIT_TASK) && is_ours_to_count())
+        ipro_team_count_task();
+}
+
+static void task_schedule(const uint64_t *prior, int status, const uint64_t *next)
+{
+    (void)prior, (void)status;
+    if (next && is_ours_to_count())
+        ipro_team_set_waiting(*next != 0);
 }
 
 static int initialize(ipro_ompt_function (*look_up)(const char *name), int device, void **data)
@@ -26,8 +84,12 @@ static int initialize(ipro_ompt_function (*look_up)(const char *name), int devic
     (void)device, (void)data;
     if (!set_callback)
         return 0;
-    set_callback(IPRO_OMPT_PARALLEL_BEGIN, (ipro_ompt_function)parallel_begin);
-    set_callback(IPRO_OMPT_IMPLICIT_TASK, (ipro_ompt_function)implicit_task);
+    set_callback(PARALLEL_BEGIN, (ipro_ompt_function)parallel_begin);
+    set_callback(PARALLEL_END, (ipro_ompt_function)parallel_end);
+    set_callback(IMPLICIT_TASK, (ipro_ompt_function)implicit_task);
+    set_callback(SYNC_REGION_WAIT, (ipro_ompt_function)sync_region);
+    set_callback(TASK_CREATE, (ipro_ompt_function)task_create);
+    set_callback(TASK_SCHEDULE, (ipro_ompt_function)task_schedule);
     return 1;
 }
 

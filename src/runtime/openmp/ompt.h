@@ -5,8 +5,6 @@
 
 #include <stdbool.h>
 
-enum { IPRO_OMPT_PARALLEL_BEGIN = 3, IPRO_OMPT_IMPLICIT_TASK = 7, IPRO_OMPT_SCOPE_BEGIN = 1 };
-
 typedef void (*ipro_ompt_function)(void);
 
 struct ipro_ompt_tool {

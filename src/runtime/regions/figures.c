@@ -42,6 +42,8 @@ bool ipro_regions_read(const char *name, size_t bytes, struct ipro_figures *figu
     bytes = ipro_name_cut(bytes);
     *figures = (struct ipro_figures){0};
     for (const struct ipro_mark_record *region = track->page->regions; region; region = region->next_in_process) {
+        if (region->kind > IPRO_KIND_FOLDED)
+            continue;
         double open = open_ticks(region, now);
         if (region->parent->opened_at && ipro_mark_is_named(region->parent, name, bytes))
             self -= open;

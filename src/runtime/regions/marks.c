@@ -2,6 +2,7 @@
 #include "runtime/regions/marks.h"
 
 #include "runtime/kernel.h"
+#include "runtime/openmp/teams.h"
 #include "runtime/spool_writer.h"
 
 #include <elf.h>
@@ -93,7 +94,8 @@ struct ipro_mark_record *ipro_mark_child(struct ipro_track *track, struct ipro_m
         if (!take_allowance(track, parent, kind) || !(mark = ipro_mark_new(parent, kind, name, bytes)))
             return NULL;
         mark->key = key;
-        if (kind <= IPRO_KIND_FOLDED)
+        mark->is_in_team = ipro_is_in_team();
+        if (kind <= IPRO_KIND_TEAMS)
             list_in_process(track, mark);
         atomic_signal_fence(memory_order_seq_cst);
         *link = mark;

@@ -51,6 +51,7 @@ void ipro_regions_end_range(uint64_t range)
         ipro_spool_count_loss(IPRO_LOST_MARKS);
         return;
     }
+    region->is_range = true;
     ipro_visit_sums_add(&region->visits, ipro_ticks_between(started_at, ipro_ticks_at(raw)));
     struct ipro_trace_visit *traced = ipro_trace_begin(track, region, started_raw);
     if (traced) {

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #include "runtime/regions/recorder.h"
 
-#include "runtime/regions/regions.h"
+#include "runtime/parallel/process.h"
 
 const struct ipro_recorder ipro_own_recorder = {
     .size = sizeof(struct ipro_recorder),
@@ -21,4 +21,6 @@ const struct ipro_recorder ipro_own_recorder = {
     .trace = ipro_tracks_trace,
     .spool_folder = ipro_host_spool_folder,
     .discount = ipro_regions_discount,
+    .span = ipro_parallel_span,
+    .read_pop = ipro_parallel_read,
 };

@@ -20,7 +20,10 @@ enum {
 /* Added to a source whose regions need to nest only among themselves, as those of an NVTX domain do. */
 #define IPRO_SOURCE_UNALIGNED (UINT64_C(1) << 63)
 
+enum ipro_span_step { IPRO_SPAN_START, IPRO_SPAN_STOP, IPRO_SPAN_RESET };
+
 struct ipro_figures;
+struct ipro_pop;
 
 struct ipro_recorder {
     size_t size;
@@ -47,6 +50,11 @@ struct ipro_recorder {
     const char *(*spool_folder)(void);
     /* Takes time that ipro itself has just used out of the calling thread's open regions. */
     void (*discount)(uint64_t ns);
+    /* For a part of the run that may overlap others. 1 if done, 0 if it was in that state already, -1 if not measured.
+     */
+    int (*span)(const char *name, enum ipro_span_step step);
+    /* Of the span of that name, or else the regions. `scope` is an ipro_pop_scope. */
+    bool (*read_pop)(const char *name, int scope, struct ipro_pop *pop);
 };
 
 extern const struct ipro_recorder ipro_own_recorder;

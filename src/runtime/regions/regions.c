@@ -253,12 +253,6 @@ void ipro_regions_inherit(struct ipro_track *track, const struct ipro_mark_recor
     track->floor = own;
 }
 
-const struct ipro_mark_record *ipro_regions_lend(void)
-{
-    const struct ipro_track *track = ipro_tracks_are_in_use() ? ipro_track_attach() : NULL;
-    return track ? track->innermost : NULL;
-}
-
 /* A worker that still has regions of its own open stays where it is. So does the thread that starts the team. */
 void ipro_regions_borrow(const struct ipro_mark_record *lender)
 {

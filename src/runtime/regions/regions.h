@@ -33,9 +33,7 @@ bool ipro_regions_read(const char *name, size_t bytes, struct ipro_figures *figu
 uint64_t ipro_regions_start_range(const char *name, size_t bytes);
 void ipro_regions_end_range(uint64_t range);
 
-/* The region in which the calling thread starts a team; NULL if the process marks none. */
-const struct ipro_mark_record *ipro_regions_lend(void);
-/* Each member of the team calls it, and then nests its regions under that one until it joins another team. */
+/* A worker then nests its regions under that one, where its team was started, until it joins another. */
 void ipro_regions_borrow(const struct ipro_mark_record *lender);
 
 /* NULL when there is no trace, or no room in it. */

@@ -123,7 +123,11 @@ static bool plant_tree(struct ipro_track *track)
         if (!(root = ipro_mark_new(NULL, IPRO_KIND_THREAD, name, strlen(name))))
             return false;
         root->tid = trees_made++ < IPRO_SPOOL_MAX_OWN_THREADS ? (int)IPRO_KERNEL(SYS_gettid) : 0;
-        *track = (struct ipro_track){.root = root, .visits = track->visits, .calls = track->calls};
+        *track = (struct ipro_track){.root = root,
+                                     .visits = track->visits,
+                                     .calls = track->calls,
+                                     .teams = track->teams,
+                                     .teams_started = track->teams_started};
         for (size_t i = 0; i < sizeof track->cache / sizeof(void *); i++)
             track->cache[i] = track->by_literal[i] = root; /* matches nothing, and saves a test for NULL */
     }
@@ -188,11 +192,6 @@ uint32_t ipro_track_sampled_region(void)
     return is_idle ? 0 : track->innermost->cell;
 }
 
-bool ipro_tracks_are_in_use(void)
-{
-    return atomic_load_explicit(&page, memory_order_relaxed) != NULL;
-}
-
 void ipro_tracks_pause(bool is_paused)
 {
     if (!ipro_track_attach() || atomic_flag_test_and_set(&switching))
@@ -222,6 +221,7 @@ void ipro_tracks_forked(void)
         return;
     page->generation = page->plain_generation = 0; /* before Linux 4.14 the kernel does not empty it */
     page->regions = NULL;
+    page->parallel = NULL;
     page->setup = NOT_SET_UP;
     if (ipro_this_track != &no_track)
         ipro_track_attach();

@@ -16,7 +16,8 @@ struct ipro_process_page {
     _Atomic uint32_t plain_generation;
     _Atomic uint32_t generation; /* once it is set up */
     _Atomic int setup;
-    _Atomic(struct ipro_mark_record *) regions; /* all of the process's */
+    _Atomic(struct ipro_mark_record *) regions; /* all of the process's, with their MPI calls and teams */
+    _Atomic(struct ipro_parallel_record *) parallel;
 };
 
 struct ipro_track {
@@ -35,6 +36,8 @@ struct ipro_track {
     struct ipro_trace_record *trace;
     uint32_t trace_room;
     struct ipro_call_stack *calls;
+    struct ipro_team *teams;
+    uint64_t teams_started;
     unsigned destructor_rounds;
     struct ipro_track *next_idle;
     struct ipro_mark_record *cache[1 << IPRO_MARK_CACHE_BITS];
@@ -61,7 +64,6 @@ static inline bool ipro_track_is_current(const struct ipro_track *track)
 struct ipro_track *ipro_track_attach(void);
 /* The region that a sample of the calling thread belongs to, or 0. Async-signal-safe. */
 uint32_t ipro_track_sampled_region(void);
-bool ipro_tracks_are_in_use(void);
 
 void ipro_tracks_pause(bool is_paused);
 void ipro_tracks_trace(uint64_t most_visits);

@@ -1,0 +1,208 @@
+/* SPDX-License-Identifier: MIT */
+/* Each process's POP base metrics: for its spans, and for its regions by name, wherever in the tree they lie. */
+#include "collect/marks.h"
+
+#include "profile/pop.h"
+
+#include <math.h>
+#include <string.h>
+
+/* A process that has used neither, or an MPI that was not measured, has no efficiencies to speak of. */
+static bool is_measured(const struct ipro_raw_image *image, bool has_own_spans)
+{
+    const struct ipro_raw_parallel *parallel = &image->parallel;
+    return parallel->is_present && (parallel->mpi_state >= IPRO_MPI_RUNNING ||
+                                    (parallel->mpi_state == IPRO_MPI_UNUSED &&
+                                     (parallel->sums.teams > 0 || parallel->is_in_team || has_own_spans)));
+}
+
+static struct ipro_pop_process finished(const struct ipro_raw_image *image, const char *name, struct ipro_pop pop,
+                                        uint64_t visits)
+{
+    pop.num_measurements = (double)visits;
+    pop.num_mpi_ranks = image->parallel.mpi_state >= IPRO_MPI_RUNNING;
+    return (struct ipro_pop_process){name, image->location, pop, NAN, NAN};
+}
+
+static void add_span(struct ipro_profile *profile, const struct ipro_raw_image *image, struct ipro_raw_span span)
+{
+    const struct ipro_raw_parallel *parallel = &image->parallel;
+    const double period = image->timing.seconds_per_tick;
+    if (span.opened_at) {
+        ipro_parallel_sums_add(&span.sums, &parallel->sums, &span.at_opening);
+        span.sums.serial_mpi_ticks += ipro_ticks_until_end(image, parallel->serial_mpi_since);
+        span.sums.serial_mpi_calls += parallel->serial_mpi_since != 0;
+        span.ticks += ipro_ticks_until_end(image, span.opened_at);
+        span.visits++;
+    }
+    struct ipro_pop pop = ipro_pop_of_main_thread(&span.sums, (double)span.ticks, parallel->threads, period);
+    if (span.cuts_a_team || (span.opened_at && parallel->is_in_team))
+        ipro_pop_forget_teams(&pop);
+    struct ipro_pop_process process = finished(image, span.name, pop, span.visits);
+    if (strcmp(span.name, IPRO_GLOBAL_REGION) == 0 && parallel->mpi_state >= IPRO_MPI_RUNNING) {
+        process.init_time = (double)parallel->init_ticks * period;
+        process.finalize_time =
+            parallel->mpi_state == IPRO_MPI_FINALIZED ? (double)parallel->finalize_ticks * period : NAN;
+    }
+    if (span.visits > 0)
+        ipro_pop_store(profile, &process);
+}
+
+/* What lies in a mark and under it. */
+struct contents {
+    struct ipro_parallel_sums sums;
+    struct ipro_parallel_sums of_other_threads;
+    uint64_t waiting_ticks;
+};
+
+static void add_contents(struct contents *sum, const struct contents *more)
+{
+    ipro_parallel_sums_add(&sum->sums, &more->sums, NULL);
+    ipro_parallel_sums_add(&sum->of_other_threads, &more->of_other_threads, NULL);
+    sum->waiting_ticks += more->waiting_ticks;
+}
+
+static struct contents *sum_up_marks(const struct ipro_recording *recording)
+{
+    const struct ipro_raw_mark *marks = recording->marks.items;
+    struct contents *contents = ipro_alloc(recording->marks.count, sizeof *contents);
+    for (size_t i = 0; i < recording->mpi_calls.count; i++) {
+        const struct ipro_raw_mpi *call = &recording->mpi_calls.items[i];
+        if (call->caller == IPRO_OTHER_THREAD)
+            ipro_add_mpi_calls(&contents[call->mark].of_other_threads, IPRO_TEAM_MEMBER, &marks[call->mark].waits);
+        ipro_add_mpi_calls(&contents[call->mark].sums, call->caller, &marks[call->mark].waits);
+    }
+    for (size_t id = recording->marks.count; id-- > 1;) {
+        if (marks[id].kind == IPRO_KIND_TEAMS)
+            contents[id].sums = marks[id].teams;
+        if (marks[id].kind == IPRO_KIND_WAITS)
+            contents[id].waiting_ticks = marks[id].waits.ticks;
+        add_contents(&contents[marks[id].parent], &contents[id]);
+    }
+    return contents;
+}
+
+struct named_region {
+    const char *name;
+    size_t image; /* key */
+    bool is_a_span;
+    uint64_t visits;
+    uint64_t main_ticks; /* outside teams */
+    struct contents contents;
+    struct ipro_thread_visits threads;
+    size_t last_thread;
+    double last_thread_ticks;
+};
+
+typedef IPRO_SET(struct named_region) named_regions;
+
+static bool lies_in_namesake(const struct ipro_recording *recording, const struct ipro_raw_mark *mark)
+{
+    const struct ipro_raw_mark *marks = recording->marks.items;
+    for (ipro_id outer = mark->parent; ipro_kind_is_region(marks[outer].kind); outer = marks[outer].parent)
+        if (marks[outer].name == mark->name)
+            return true;
+    return false;
+}
+
+static int by_thread(const void *left_id, const void *right_id, void *context)
+{
+    const struct ipro_raw_mark *marks = context;
+    ipro_id left = *(const ipro_id *)left_id, right = *(const ipro_id *)right_id;
+    return marks[left].thread != marks[right].thread ? IPRO_COMPARE(marks[left].thread, marks[right].thread)
+                                                     : IPRO_COMPARE(left, right);
+}
+
+static void add_visits(struct named_region *region, const struct ipro_raw_mark *mark, bool is_main)
+{
+    uint64_t ticks = mark->visits.ticks + mark->continued_ticks;
+    if (ticks == 0)
+        return;
+    if (region->threads.threads == 0 || region->last_thread != mark->thread) {
+        region->threads.threads++;
+        region->last_thread = mark->thread;
+        region->last_thread_ticks = 0;
+    }
+    region->visits += mark->visits.count;
+    region->main_ticks += is_main && !mark->is_in_team ? ticks : 0;
+    region->threads.ticks += (double)ticks;
+    region->threads.most_ticks = fmax(region->threads.most_ticks, region->last_thread_ticks += (double)ticks);
+}
+
+static void gather_regions(named_regions *regions, const struct ipro_recording *recording, const bool *is_wanted)
+{
+    IPRO_VECTOR(ipro_id) order = {0};
+    for (ipro_id id = 1; id < recording->marks.count; id++) {
+        const struct ipro_raw_mark *mark = &recording->marks.items[id];
+        if (ipro_kind_is_region(mark->kind) && !mark->is_range &&
+            is_wanted[recording->threads.items[mark->thread].image] && !lies_in_namesake(recording, mark))
+            IPRO_PUSH(order, id);
+    }
+    ipro_sort(order.items, order.count, sizeof *order.items, by_thread, recording->marks.items);
+    struct contents *contents = sum_up_marks(recording);
+    for (size_t i = 0; i < order.count; i++) {
+        const struct ipro_raw_mark *mark = &recording->marks.items[order.items[i]];
+        const struct ipro_raw_thread *thread = &recording->threads.items[mark->thread];
+        ipro_id id = IPRO_SET_ADD(*regions, .name = mark->name, .image = thread->image);
+        add_contents(&regions->items[id].contents, &contents[order.items[i]]);
+        add_visits(&regions->items[id], mark, thread->tid == recording->images.items[thread->image].parallel.main_tid);
+    }
+    free(contents);
+    free(order.items);
+}
+
+static void add_region(struct ipro_profile *profile, const struct ipro_raw_image *image, struct named_region region)
+{
+    const double period = image->timing.seconds_per_tick;
+    struct ipro_pop pop;
+    if ((double)region.main_ticks == region.threads.ticks ||
+        (region.main_ticks > 0 && region.contents.sums.teams > 0)) {
+        pop =
+            ipro_pop_of_main_thread(&region.contents.sums, (double)region.main_ticks, image->parallel.threads, period);
+    } else {
+        region.threads.waiting_ticks = (double)region.contents.waiting_ticks;
+        ipro_parallel_sums_add(&region.contents.sums, &region.contents.of_other_threads, NULL);
+        pop = ipro_pop_of_threads(&region.threads, &region.contents.sums, period);
+    }
+    struct ipro_pop_process process = finished(image, region.name, pop, region.visits);
+    ipro_pop_store(profile, &process);
+}
+
+static void add_barrier_times(struct ipro_profile *profile, const struct ipro_recording *recording)
+{
+    for (const struct ipro_raw_mark *mark = recording->marks.items + 1;
+         mark < recording->marks.items + recording->marks.count; mark++)
+        if (mark->kind == IPRO_KIND_WAITS && mark->region)
+            IPRO_PUSH(profile->values, {(double)mark->waits.ticks *
+                                            ipro_image_of_thread(recording, mark->thread)->timing.seconds_per_tick,
+                                        IPRO_SET_ADD(profile->contexts, .region = mark->region),
+                                        recording->threads.items[mark->thread].location,
+                                        ipro_profile_add_metric(profile, IPRO_METRIC_BARRIER_TIME, "s")});
+}
+
+void ipro_add_pop(struct ipro_profile *profile, const struct ipro_recording *recording)
+{
+    size_t *span_counts = ipro_alloc(recording->images.count, sizeof *span_counts);
+    bool *is_wanted = ipro_alloc(recording->images.count, sizeof *is_wanted);
+    for (size_t i = 0; i < recording->spans.count; i++)
+        span_counts[recording->spans.items[i].image]++;
+    for (size_t i = 0; i < recording->images.count; i++)
+        is_wanted[i] = is_measured(&recording->images.items[i], span_counts[i] > 1);
+
+    named_regions regions;
+    IPRO_SET_INIT(regions, image);
+    for (const struct ipro_raw_span *span = recording->spans.items;
+         span && span < recording->spans.items + recording->spans.count; span++) {
+        IPRO_SET_ADD(regions, .name = span->name, .image = span->image, .is_a_span = true);
+        if (is_wanted[span->image])
+            add_span(profile, &recording->images.items[span->image], *span);
+    }
+    gather_regions(&regions, recording, is_wanted);
+    for (size_t id = 1; id < regions.count; id++)
+        if (!regions.items[id].is_a_span && regions.items[id].threads.threads > 0)
+            add_region(profile, &recording->images.items[regions.items[id].image], regions.items[id]);
+    add_barrier_times(profile, recording);
+    ipro_set_free(&regions.set);
+    free(is_wanted);
+    free(span_counts);
+}

@@ -1,0 +1,47 @@
+/* SPDX-License-Identifier: MIT */
+/* How a profile holds MPI and OpenMP. The POP base metrics of each process are spans, with metrics named "pop." and a
+ * field. An MPI call is a stack of its site and its name. Traffic is edges between a process and a peer. */
+#ifndef IPRO_PROFILE_POP_H
+#define IPRO_PROFILE_POP_H
+
+#include "pop/pop.h"
+#include "profile/profile.h"
+
+#define IPRO_KEY_MPI_SIZE "mpi_size"
+#define IPRO_MPI_MODULE "[MPI]"
+#define IPRO_METRIC_MPI_CALLS "mpi_calls"
+#define IPRO_METRIC_MPI_TIME "mpi_time"
+#define IPRO_METRIC_MPI_BYTES "mpi_bytes"
+#define IPRO_METRIC_MESSAGES "messages"
+#define IPRO_METRIC_WAITING_CPU_TIME "waiting_cpu_time" /* the part of cpu_time in MPI, barriers and idle workers */
+#define IPRO_METRIC_BARRIER_TIME "barrier_time"         /* of a region inside a team */
+
+struct ipro_pop_process {
+    const char *region;
+    ipro_id location; /* key */
+    struct ipro_pop pop;
+    double init_time; /* these two are of the whole run, and NAN for a call that was not made */
+    double finalize_time;
+};
+
+void ipro_pop_store(struct ipro_profile *profile, const struct ipro_pop_process *process);
+
+struct ipro_pop_region {
+    const char *name;
+    struct ipro_pop_process *processes; /* node by node, and then by rank */
+    size_t process_count;
+};
+
+/* The ranks if there are any, and otherwise the process with the most thread time. */
+struct ipro_pop_job {
+    IPRO_VECTOR(struct ipro_pop_region) regions; /* the whole run comes first */
+    struct ipro_pop_process *processes;
+    size_t processes_left_out;
+};
+
+struct ipro_pop_job ipro_pop_load(const struct ipro_profile *profile);
+void ipro_pop_job_free(struct ipro_pop_job *job);
+struct ipro_pop ipro_pop_of_processes(const struct ipro_pop_process *processes, size_t count,
+                                      enum ipro_pop_model model);
+
+#endif

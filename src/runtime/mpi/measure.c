@@ -1,0 +1,181 @@
+/* SPDX-License-Identifier: MIT */
+/* Times an MPI call. What the library calls of itself meanwhile is part of it, so each counts once. */
+#include "runtime/mpi/mpi.h"
+
+#include "runtime/kernel.h"
+#include "runtime/openmp/teams.h"
+#include "runtime/parallel/process.h"
+#include "runtime/spool_writer.h"
+#include "runtime/threads.h"
+
+#include <string.h>
+
+static IPRO_THREAD_LOCAL bool is_main_thread;
+
+static inline __attribute__((always_inline)) long pass_on(ipro_mpi_function *next, const long *words)
+{
+    ipro_this_member.mpi_depth++;
+    long result = next(words[0], words[1], words[2], words[3], words[4], words[5], words[6], words[7], words[8],
+                       words[9], words[10], words[11], words[12]);
+    ipro_this_member.mpi_depth--;
+    return result;
+}
+
+/* The whole run starts again when this returns. */
+static long measure_init(struct ipro_parallel_record *process, ipro_mpi_function *next, const long *words)
+{
+    if (process->mpi_state != IPRO_MPI_UNUSED)
+        return pass_on(next, words);
+    uint64_t began = ipro_ticks_raw();
+    process->mpi_state = IPRO_MPI_STARTING;
+    long result = pass_on(next, words);
+    if ((int)result != 0)
+        return result;
+    if (!ipro_mpi_identify((const void *)next, process->library)) {
+        process->mpi_state = IPRO_MPI_UNKNOWN;
+        return result;
+    }
+    is_main_thread = true;
+    process->main_tid = (int32_t)IPRO_KERNEL(SYS_gettid);
+    process->rank = ipro_mpi.rank;
+    process->size = ipro_mpi.size;
+    process->init_ticks = ipro_ticks_between(began, ipro_ticks_raw());
+    ipro_span_step(process, process->global, IPRO_SPAN_RESET);
+    ipro_span_step(process, process->global, IPRO_SPAN_START);
+    process->mpi_state = IPRO_MPI_RUNNING;
+    return result;
+}
+
+static long measure_finalize(struct ipro_parallel_record *process, ipro_mpi_function *next, const long *words)
+{
+    ipro_span_step(process, process->global, IPRO_SPAN_STOP);
+    for (struct ipro_span_record *span = process->spans; span; span = span->next)
+        ipro_span_step(process, span, IPRO_SPAN_STOP);
+    process->mpi_state = IPRO_MPI_FINALIZED;
+    uint64_t began = ipro_ticks_raw();
+    long result = pass_on(next, words);
+    process->finalize_ticks = ipro_ticks_between(began, ipro_ticks_raw());
+    return result;
+}
+
+static uint64_t frame_of(const void *site)
+{
+    struct ipro_unwind_module module;
+    uint64_t address = (uint64_t)site - 1, mask = ipro_block_signals(); /* the sampler uses the same scratch space */
+    bool is_found = ipro_this_thread && ipro_modules_find(&ipro_this_thread->module_scratch, address, &module);
+    ipro_restore_signals(mask);
+    return is_found ? ipro_frame_pack(module.id, address - module.bias) : ipro_frame_pack(0, address);
+}
+
+struct call_key {
+    const void *site;
+    uint32_t call;
+    uint32_t caller;
+};
+
+static __attribute__((noinline)) struct ipro_mark_record *add_mark(struct ipro_track *track, struct call_key key)
+{
+    struct ipro_mark_record *mark =
+        ipro_mark_child(track, track->innermost, IPRO_KIND_MPI_CALL, (const char *)&key, sizeof key);
+    if (!mark || mark->mpi)
+        return mark;
+    uint64_t site = frame_of(key.site);
+    struct ipro_mpi_record *record = ipro_spool_reserve(sizeof *record, NULL);
+    if (!record)
+        return NULL;
+    record->mark = mark->cell;
+    record->caller = key.caller;
+    record->has_bytes = ipro_mpi_calls[key.call].rule != IPRO_RULE_UNKNOWN;
+    record->site = site;
+    stpcpy(stpcpy(record->name, "MPI_"), ipro_mpi_calls[key.call].name);
+    ipro_spool_publish(&record->record, IPRO_RECORD_MPI);
+    mark->mpi = record;
+    return mark;
+}
+
+static inline uint64_t begin_waiting(struct ipro_parallel_record *process, enum ipro_mpi_caller caller)
+{
+    uint64_t began = ipro_ticks_now();
+    if (caller == IPRO_MAIN_THREAD)
+        process->serial_mpi_since = began;
+    return began;
+}
+
+static inline uint64_t end_waiting(struct ipro_parallel_record *process, enum ipro_mpi_caller caller, uint64_t began,
+                                   uint64_t calls)
+{
+    uint64_t ticks = ipro_ticks_between(began, ipro_ticks_now());
+    if (caller == IPRO_MAIN_THREAD) {
+        process->serial_mpi_since = 0;
+        process->sums.serial_mpi_ticks += ticks;
+        process->sums.serial_mpi_calls += calls;
+    } else if (caller == IPRO_TEAM_MEMBER) {
+        ipro_add_atomically(&process->sums.team_mpi_ticks, ticks);
+        ipro_add_atomically(&process->sums.team_mpi_calls, calls);
+    }
+    return ticks;
+}
+
+static inline enum ipro_mpi_caller calling_thread(void)
+{
+    return ipro_is_in_team() ? IPRO_TEAM_MEMBER : is_main_thread ? IPRO_MAIN_THREAD : IPRO_OTHER_THREAD;
+}
+
+static void add_bytes(struct ipro_mpi_record *record, uint64_t bytes)
+{
+    int size_class = bytes ? 64 - __builtin_clzll(bytes) : 0;
+    record->bytes += bytes;
+    record->sizes[size_class < IPRO_SIZE_CLASSES ? size_class : IPRO_SIZE_CLASSES - 1]++;
+}
+
+long ipro_mpi_measure(enum ipro_mpi_call call, ipro_mpi_function *next, long *words, const void *site)
+{
+    const struct ipro_mpi_description *description = &ipro_mpi_calls[call];
+    struct ipro_track *track = ipro_this_member.mpi_depth == 0 && ipro_spool ? ipro_track_ready() : NULL;
+    struct ipro_parallel_record *process = track ? ipro_parallel_of(track) : NULL;
+    if (process && description->rule == IPRO_RULE_INIT)
+        return measure_init(process, next, words);
+    if (!process || process->mpi_state != IPRO_MPI_RUNNING)
+        return pass_on(next, words);
+    if (description->rule == IPRO_RULE_FINALIZE)
+        return measure_finalize(process, next, words);
+
+    long spare_status[IPRO_MPI_STATUS_WORDS];
+    if (description->rule != IPRO_RULE_DATA)
+        ipro_mpi_prepare(description, words, spare_status);
+    bool keeps_state = description->rule == IPRO_RULE_PREPARE_SEND || description->rule == IPRO_RULE_PREPARE_RECEIVE;
+    if (ipro_ticks_are_paused() && !keeps_state)
+        return pass_on(next, words);
+    struct call_key key = {site, call, calling_thread()};
+    struct ipro_mark_record *mark =
+        ipro_mark_cached(track, track->innermost, IPRO_KIND_MPI_CALL, (const char *)&key, sizeof key);
+    if ((!mark || !mark->mpi) && !(mark = add_mark(track, key)))
+        ipro_spool_count_loss(IPRO_LOST_MPI);
+
+    uint64_t began = begin_waiting(process, key.caller);
+    if (mark)
+        mark->opened_at = began;
+    long result = pass_on(next, words);
+    uint64_t ticks = end_waiting(process, key.caller, began, 1);
+    if (!mark)
+        return result;
+    mark->opened_at = 0;
+    ipro_visit_sums_add(&mark->visits, ticks);
+    uint64_t bytes = (int)result == 0 ? ipro_mpi_payload(track, description, words) : 0;
+    if (description->rule >= IPRO_RULE_START)
+        add_bytes(mark->mpi, bytes);
+    return result;
+}
+
+bool ipro_mpi_gather(const void *own, void *all, size_t bytes)
+{
+    struct ipro_parallel_record *process = ipro_this_track->page->parallel;
+    enum ipro_mpi_caller caller = calling_thread();
+    uint64_t began = begin_waiting(process, caller);
+    ipro_this_member.mpi_depth++;
+    int result =
+        ipro_mpi.allgather(own, (int)bytes, ipro_mpi.byte_type, all, (int)bytes, ipro_mpi.byte_type, ipro_mpi.world);
+    ipro_this_member.mpi_depth--;
+    end_waiting(process, caller, began, 0);
+    return result == 0;
+}

@@ -1,0 +1,89 @@
+/* SPDX-License-Identifier: MIT */
+/* The spool's records of MPI and OpenMP. Times are ticks, as in marks.h. */
+#ifndef IPRO_SPOOL_PARALLEL_H
+#define IPRO_SPOOL_PARALLEL_H
+
+#include "spool/spool.h"
+
+#include <stdbool.h>
+#include <stddef.h>
+
+enum { IPRO_MPI_LIBRARY_BYTES = 80, IPRO_MPI_NAME_BYTES = 32, IPRO_SIZE_CLASSES = 48 };
+
+/* All that the POP model needs besides the elapsed time. Threads that are neither the main one nor in a team are not
+ * in it, as in TALP. */
+struct ipro_parallel_sums {
+    uint64_t serial_mpi_ticks; /* of the main thread, outside teams */
+    uint64_t serial_mpi_calls;
+    uint64_t team_mpi_ticks;
+    uint64_t team_mpi_calls;
+    uint64_t worker_ticks; /* in a team that another thread started */
+    uint64_t imbalance_ticks;
+    uint64_t scheduling_ticks;
+    uint64_t teams;
+    uint64_t tasks;
+};
+
+/* Adds `more`, less `less` unless that is NULL. */
+static inline void ipro_parallel_sums_add(struct ipro_parallel_sums *sums, const struct ipro_parallel_sums *more,
+                                          const struct ipro_parallel_sums *less)
+{
+    for (size_t i = 0; i < sizeof *sums / sizeof(uint64_t); i++)
+        ((uint64_t *)sums)[i] += ((const uint64_t *)more)[i] - (less ? ((const uint64_t *)less)[i] : 0);
+}
+
+enum ipro_mpi_state { IPRO_MPI_UNUSED, IPRO_MPI_STARTING, IPRO_MPI_UNKNOWN, IPRO_MPI_RUNNING, IPRO_MPI_FINALIZED };
+
+/* An image has at most one, before its spans. */
+struct ipro_parallel_record {
+    struct ipro_record record;
+    uint32_t mpi_state;
+    int32_t rank;
+    int32_t size;
+    int32_t main_tid;
+    _Atomic uint32_t most_workers;
+    _Atomic uint32_t open_teams;
+    uint64_t init_ticks;
+    uint64_t finalize_ticks;
+    uint64_t serial_mpi_since; /* 0 unless the main thread is in a call */
+    struct ipro_parallel_sums sums;
+    struct ipro_span_record *_Atomic spans;
+    struct ipro_span_record *global;
+    char library[IPRO_MPI_LIBRARY_BYTES];
+};
+
+/* A named part of the run that may overlap others. It gets what the process's sums gain while it is open. */
+struct ipro_span_record {
+    struct ipro_record record;
+    uint32_t cuts_a_team; /* it began or ended inside one, which is settled only at its end */
+    _Atomic uint64_t opened_at;
+    uint64_t visits;
+    uint64_t ticks;
+    struct ipro_parallel_sums sums;
+    struct ipro_parallel_sums at_opening;
+    struct ipro_span_record *next;
+    char name[];
+};
+
+struct ipro_traffic {
+    int32_t peer; /* in MPI_COMM_WORLD */
+    uint32_t is_fetched;
+    uint64_t messages;
+    uint64_t bytes;
+};
+
+enum ipro_mpi_caller { IPRO_MAIN_THREAD, IPRO_TEAM_MEMBER, IPRO_OTHER_THREAD };
+
+/* Belongs to a mark of kind IPRO_KIND_MPI_CALL, which has the counts and times. */
+struct ipro_mpi_record {
+    struct ipro_record record;
+    uint32_t mark;
+    uint32_t caller;
+    uint32_t has_bytes;
+    uint64_t site; /* a frame of unwind.h */
+    uint64_t bytes;
+    char name[IPRO_MPI_NAME_BYTES];
+    uint64_t sizes[IPRO_SIZE_CLASSES]; /* class n has the calls of 2^(n-1) bytes up to below 2^n */
+};
+
+#endif
