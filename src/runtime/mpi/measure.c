@@ -22,7 +22,8 @@ static inline __attribute__((always_inline)) long pass_on(ipro_mpi_function *nex
 }
 
 /* The whole run starts again when this returns. */
-static long measure_init(struct ipro_parallel_record *process, ipro_mpi_function *next, const long *words)
+static __attribute__((noinline)) long measure_init(struct ipro_parallel_record *process, ipro_mpi_function *next,
+                                                   const long *words)
 {
     if (process->mpi_state != IPRO_MPI_UNUSED)
         return pass_on(next, words);
@@ -46,7 +47,8 @@ static long measure_init(struct ipro_parallel_record *process, ipro_mpi_function
     return result;
 }
 
-static long measure_finalize(struct ipro_parallel_record *process, ipro_mpi_function *next, const long *words)
+static __attribute__((noinline)) long measure_finalize(struct ipro_parallel_record *process, ipro_mpi_function *next,
+                                                       const long *words)
 {
     ipro_span_step(process, process->global, IPRO_SPAN_STOP);
     for (struct ipro_span_record *span = process->spans; span; span = span->next)
@@ -69,11 +71,12 @@ static uint64_t frame_of(const void *site)
 
 struct call_key {
     const void *site;
-    uint32_t call;
-    uint32_t caller;
+    uint64_t call_and_caller; /* one word, since it is read back as one */
 };
 
-static __attribute__((noinline)) struct ipro_mark_record *add_mark(struct ipro_track *track, struct call_key key)
+enum { CALLER_KINDS = 4 };
+
+static struct ipro_mark_record *mark_of(struct ipro_track *track, struct call_key key)
 {
     struct ipro_mark_record *mark =
         ipro_mark_child(track, track->innermost, IPRO_KIND_MPI_CALL, (const char *)&key, sizeof key);
@@ -84,27 +87,26 @@ static __attribute__((noinline)) struct ipro_mark_record *add_mark(struct ipro_t
     if (!record)
         return NULL;
     record->mark = mark->cell;
-    record->caller = key.caller;
-    record->has_bytes = ipro_mpi_calls[key.call].rule != IPRO_RULE_UNKNOWN;
+    const struct ipro_mpi_description *call = &ipro_mpi_calls[key.call_and_caller / CALLER_KINDS];
+    record->caller = key.call_and_caller % CALLER_KINDS;
+    record->has_bytes = call->rule != IPRO_RULE_UNKNOWN;
     record->site = site;
-    stpcpy(stpcpy(record->name, "MPI_"), ipro_mpi_calls[key.call].name);
+    stpcpy(stpcpy(record->name, "MPI_"), call->name);
     ipro_spool_publish(&record->record, IPRO_RECORD_MPI);
     mark->mpi = record;
     return mark;
 }
 
-static inline uint64_t begin_waiting(struct ipro_parallel_record *process, enum ipro_mpi_caller caller)
+static inline uint64_t begin_waiting(struct ipro_parallel_record *process, enum ipro_mpi_caller caller, uint64_t began)
 {
-    uint64_t began = ipro_ticks_now();
     if (caller == IPRO_MAIN_THREAD)
         process->serial_mpi_since = began;
     return began;
 }
 
-static inline uint64_t end_waiting(struct ipro_parallel_record *process, enum ipro_mpi_caller caller, uint64_t began,
-                                   uint64_t calls)
+static inline void end_waiting(struct ipro_parallel_record *process, enum ipro_mpi_caller caller, uint64_t ticks,
+                               uint64_t calls)
 {
-    uint64_t ticks = ipro_ticks_between(began, ipro_ticks_now());
     if (caller == IPRO_MAIN_THREAD) {
         process->serial_mpi_since = 0;
         process->sums.serial_mpi_ticks += ticks;
@@ -113,7 +115,6 @@ static inline uint64_t end_waiting(struct ipro_parallel_record *process, enum ip
         ipro_add_atomically(&process->sums.team_mpi_ticks, ticks);
         ipro_add_atomically(&process->sums.team_mpi_calls, calls);
     }
-    return ticks;
 }
 
 static inline enum ipro_mpi_caller calling_thread(void)
@@ -128,7 +129,36 @@ static void add_bytes(struct ipro_mpi_record *record, uint64_t bytes)
     record->sizes[size_class < IPRO_SIZE_CLASSES ? size_class : IPRO_SIZE_CLASSES - 1]++;
 }
 
-long ipro_mpi_measure(enum ipro_mpi_call call, ipro_mpi_function *next, long *words, const void *site)
+IPRO_ALWAYS_INLINE long time_call(struct ipro_track *track, struct ipro_parallel_record *process,
+                                  struct ipro_mark_record *mark, const struct ipro_mpi_description *description,
+                                  enum ipro_mpi_caller caller, ipro_mpi_function *next, long *words, bool is_plain)
+{
+    long spare_status[IPRO_MPI_STATUS_WORDS];
+    if (is_plain && description->rule != IPRO_RULE_DATA)
+        ipro_mpi_prepare(description, words, spare_status);
+    uint64_t began = mark->opened_at = begin_waiting(process, caller, is_plain ? ipro_ticks_plain() : ipro_ticks_now());
+    long result = pass_on(next, words);
+    uint64_t ticks = ipro_ticks_between(began, is_plain ? ipro_ticks_plain() : ipro_ticks_now());
+    end_waiting(process, caller, ticks, 1);
+    mark->opened_at = 0;
+    mark->visits.count++;
+    mark->visits.ticks += ticks;
+    if (description->rule < IPRO_RULE_PREPARE_SEND)
+        return result;
+    uint64_t bytes = (int)result == 0 ? ipro_mpi_payload(track, description, words) : 0;
+    if (description->rule >= IPRO_RULE_START)
+        add_bytes(mark->mpi, bytes);
+    return result;
+}
+
+static inline uint64_t word_of(enum ipro_mpi_call call, const void *site)
+{
+    return (uint64_t)site << 8 ^ call;
+}
+_Static_assert(IPRO_MPI_CALL_COUNT <= 256, "a call's number fits beside its site");
+
+static __attribute__((noinline)) long measure_in_general(enum ipro_mpi_call call, ipro_mpi_function *next, long *words,
+                                                         const void *site)
 {
     const struct ipro_mpi_description *description = &ipro_mpi_calls[call];
     struct ipro_track *track = ipro_this_member.mpi_depth == 0 && ipro_spool ? ipro_track_ready() : NULL;
@@ -141,41 +171,50 @@ long ipro_mpi_measure(enum ipro_mpi_call call, ipro_mpi_function *next, long *wo
         return measure_finalize(process, next, words);
 
     long spare_status[IPRO_MPI_STATUS_WORDS];
-    if (description->rule != IPRO_RULE_DATA)
-        ipro_mpi_prepare(description, words, spare_status);
+    ipro_mpi_prepare(description, words, spare_status);
     bool keeps_state = description->rule == IPRO_RULE_PREPARE_SEND || description->rule == IPRO_RULE_PREPARE_RECEIVE;
     if (ipro_ticks_are_paused() && !keeps_state)
         return pass_on(next, words);
-    struct call_key key = {site, call, calling_thread()};
-    struct ipro_mark_record *mark =
-        ipro_mark_cached(track, track->innermost, IPRO_KIND_MPI_CALL, (const char *)&key, sizeof key);
-    if ((!mark || !mark->mpi) && !(mark = add_mark(track, key)))
+    enum ipro_mpi_caller caller = calling_thread();
+    struct call_key key = {site, (uint64_t)call * CALLER_KINDS + caller};
+    struct ipro_mark_record *mark = mark_of(track, key);
+    if (!mark) {
         ipro_spool_count_loss(IPRO_LOST_MPI);
-
-    uint64_t began = begin_waiting(process, key.caller);
-    if (mark)
-        mark->opened_at = began;
-    long result = pass_on(next, words);
-    uint64_t ticks = end_waiting(process, key.caller, began, 1);
-    if (!mark)
+        uint64_t began = begin_waiting(process, caller, ipro_ticks_now());
+        long result = pass_on(next, words);
+        end_waiting(process, caller, ipro_ticks_between(began, ipro_ticks_now()), 1);
         return result;
-    mark->opened_at = 0;
-    ipro_visit_sums_add(&mark->visits, ticks);
-    uint64_t bytes = (int)result == 0 ? ipro_mpi_payload(track, description, words) : 0;
-    if (description->rule >= IPRO_RULE_START)
-        add_bytes(mark->mpi, bytes);
-    return result;
+    }
+    if (caller == IPRO_MAIN_THREAD) {
+        mark->source = word_of(call, site);
+        *ipro_literal_slot(track, mark->parent, site) = mark;
+    }
+    return time_call(track, process, mark, description, caller, next, words, false);
+}
+
+/* The usual case: the main thread, at a call that it has made in this region before. */
+long ipro_mpi_measure(enum ipro_mpi_call call, ipro_mpi_function *next, long *words, const void *site)
+{
+    struct ipro_track *track = ipro_this_track;
+    if (!ipro_track_is_plain(track) || ipro_this_member.mpi_depth > 0 || ipro_this_member.innermost.team)
+        return measure_in_general(call, next, words, site);
+    struct ipro_mark_record *mark = *ipro_literal_slot(track, track->innermost, site);
+    struct ipro_parallel_record *process = atomic_load_explicit(&track->page->parallel, memory_order_relaxed);
+    if (mark->source != word_of(call, site) || mark->parent != track->innermost || mark->kind != IPRO_KIND_MPI_CALL ||
+        process->mpi_state != IPRO_MPI_RUNNING)
+        return measure_in_general(call, next, words, site);
+    return time_call(track, process, mark, &ipro_mpi_calls[call], IPRO_MAIN_THREAD, next, words, true);
 }
 
 bool ipro_mpi_gather(const void *own, void *all, size_t bytes)
 {
     struct ipro_parallel_record *process = ipro_this_track->page->parallel;
     enum ipro_mpi_caller caller = calling_thread();
-    uint64_t began = begin_waiting(process, caller);
+    uint64_t began = begin_waiting(process, caller, ipro_ticks_now());
     ipro_this_member.mpi_depth++;
     int result =
         ipro_mpi.allgather(own, (int)bytes, ipro_mpi.byte_type, all, (int)bytes, ipro_mpi.byte_type, ipro_mpi.world);
     ipro_this_member.mpi_depth--;
-    end_waiting(process, caller, began, 0);
+    end_waiting(process, caller, ipro_ticks_between(began, ipro_ticks_now()), 0);
     return result == 0;
 }

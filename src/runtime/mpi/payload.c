@@ -191,12 +191,11 @@ static uint64_t with_peer(struct ipro_track *track, const struct ipro_mpi_descri
     return bytes;
 }
 
-uint64_t ipro_mpi_payload(struct ipro_track *track, const struct ipro_mpi_description *call, const long *words)
+static __attribute__((noinline)) uint64_t by_rule(struct ipro_track *track, const struct ipro_mpi_description *call,
+                                                  const long *words)
 {
     int count = 0;
     switch (call->rule) {
-    case IPRO_RULE_DATA:
-        return bytes_of(words[call->count], words[call->type]);
     case IPRO_RULE_ROOTED:
         return (int)words[call->peer] < 0 ? 0 : bytes_of(words[call->count], words[call->type]);
     case IPRO_RULE_SEND:
@@ -219,6 +218,11 @@ uint64_t ipro_mpi_payload(struct ipro_track *track, const struct ipro_mpi_descri
     case IPRO_RULE_START_ALL:
         return start_requests(track, (int)words[0], words[1]);
     default:
-        return call->rule > IPRO_RULE_START ? of_collective(call->rule, words) : 0;
+        return of_collective(call->rule, words);
     }
+}
+
+uint64_t ipro_mpi_payload(struct ipro_track *track, const struct ipro_mpi_description *call, const long *words)
+{
+    return call->rule == IPRO_RULE_DATA ? bytes_of(words[call->count], words[call->type]) : by_rule(track, call, words);
 }

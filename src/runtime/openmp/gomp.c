@@ -17,7 +17,7 @@ struct team {
 static void run_member(void *state)
 {
     const struct team *team = state;
-    ipro_team_join(team->measured);
+    ipro_team_join(team->measured, 0, 0);
     team->body(team->data);
     ipro_team_set_waiting(true);
 }

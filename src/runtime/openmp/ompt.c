@@ -42,9 +42,9 @@ static void parallel_end(struct ipro_team **team, void **task, int flags, const 
 
 static void implicit_task(int endpoint, struct ipro_team **team, void **task, unsigned size, unsigned index, int flags)
 {
-    (void)task, (void)size, (void)index, (void)flags;
+    (void)task, (void)flags;
     if (endpoint == SCOPE_BEGIN && team && *team)
-        ipro_team_join(*team);
+        ipro_team_join(*team, index, size);
 }
 
 static bool is_ours_to_count(void)

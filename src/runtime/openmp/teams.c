@@ -17,7 +17,7 @@ bool ipro_thread_is_waiting(void)
 
 static void take_place(struct ipro_team *team, struct ipro_member *member)
 {
-    *member = (struct ipro_member){.joined_at = ipro_ticks_now()};
+    *member = (struct ipro_member){.joined_at = member == team->members ? 0 : ipro_ticks_now()};
     ipro_this_member.innermost.team = NULL;
     atomic_signal_fence(memory_order_seq_cst);
     ipro_this_member.innermost.member = member;
@@ -50,14 +50,17 @@ struct ipro_team *ipro_team_begin(const void *code, bool is_wrapped, struct ipro
     return team;
 }
 
-void ipro_team_join(struct ipro_team *team)
+void ipro_team_join(struct ipro_team *team, uint32_t place, uint32_t size)
 {
     struct ipro_team_state *state = &ipro_this_member;
     state->is_starting_wrapped = false;
+    if (team && size > 0 && place == 0)
+        atomic_store_explicit(&team->size, size, memory_order_relaxed);
     if (!team || (state->innermost.team == team && ipro_is_in_team()))
         return;
     ipro_regions_borrow(team->region);
-    uint32_t place = atomic_fetch_add_explicit(&team->size, 1, memory_order_relaxed);
+    if (size == 0)
+        place = atomic_fetch_add_explicit(&team->size, 1, memory_order_relaxed);
     if (place >= IPRO_MAX_TEAM_SIZE)
         return;
     take_place(team, &team->members[place]);

@@ -32,14 +32,15 @@ struct ipro_membership {
 /* In memory of the primary's that is never freed, so a late worker may look at it. */
 struct ipro_team {
     _Atomic uint64_t serial; /* 0 once it has ended */
-    _Atomic uint32_t size;
-    bool is_wrapped; /* GCC's entry points were seen, so OMPT must not count it again */
+    bool is_wrapped;         /* GCC's entry points were seen, so OMPT must not count it again */
     const void *code;
     const struct ipro_mark_record *region;
-    struct ipro_parallel_record *process;
+    /* Workers read only the above, so the rest stays in the primary's cache. */
+    _Alignas(64) struct ipro_parallel_record *process;
     struct ipro_team_origin origin;
     struct ipro_membership outer;     /* the primary's, before */
     struct ipro_membership as_worker; /* the primary's, if it is a worker of another team */
+    _Alignas(64) _Atomic uint32_t size;
     struct ipro_member members[IPRO_MAX_TEAM_SIZE];
 };
 
@@ -70,8 +71,8 @@ bool ipro_thread_is_waiting(void);
 /* By the primary, which thereby joins. NULL if it is not measured; the others accept that. */
 struct ipro_team *ipro_team_begin(const void *code, bool is_wrapped, struct ipro_team_origin origin);
 void ipro_team_end(struct ipro_team *team);
-/* Does nothing for the primary. */
-void ipro_team_join(struct ipro_team *team);
+/* The primary has joined already. With a `size` of 0, for unknown, places go in the order of arrival. */
+void ipro_team_join(struct ipro_team *team, uint32_t place, uint32_t size);
 
 /* Gives whether it was waiting before. */
 bool ipro_team_set_waiting(bool is_waiting);
