@@ -2,6 +2,7 @@
 #include "cli/shared.h"
 
 #include "base/text.h"
+#include "collect/launcher_line.h"
 #include "collect/preload.h"
 #include "spool/marks.h"
 
@@ -36,6 +37,10 @@ static const struct ipro_option trace = {"--trace", 0, NULL, "keep every visit o
 static const struct ipro_option trace_limit = {"--trace-limit", 0, "VISITS",
                                                "trace this many in each process, at 20 bytes each (2000000)", NULL};
 
+static const struct ipro_option alone = {"--alone", 0, NULL, "a plain run, even of or under mpirun or srun", NULL};
+static const struct ipro_option shard_folder = {IPRO_FLAG_SHARD_FOLDER, 0, "FOLDER",
+                                                "leave this rank's profile there, for ipro merge", NULL};
+
 /* Whoever waits for ipro must see what they would have seen of the command. */
 static int end_as_command_did(int wait_status)
 {
@@ -53,16 +58,37 @@ static int end_as_command_did(int wait_status)
     return 128 + number;
 }
 
+static void report(struct ipro_run_result *result, int status, const struct ipro_error *error)
+{
+    if (result->has_summary)
+        ipro_print_run_result(result, status == 0);
+    if (status != 0)
+        ipro_print_error(error);
+}
+
+/* All that were given but the output. The caller frees only the array. */
+static char **flags_for_ranks(const struct ipro_arguments *arguments)
+{
+    IPRO_VECTOR(char *) words = {0};
+    for (size_t i = 0; i < arguments->options.count; i++) {
+        const struct ipro_given_option *given = &arguments->options.items[i];
+        if (given->option == &ipro_option_output)
+            continue;
+        IPRO_PUSH(words, (char *)given->option->name);
+        if (given->option->value_name)
+            IPRO_PUSH(words, (char *)given->value);
+    }
+    IPRO_PUSH(words, NULL);
+    return words.items;
+}
+
 static int run_and_report(const struct ipro_run_options *options)
 {
     struct ipro_run_result result;
     struct ipro_error error;
     int status = ipro_run(options, &result, &error), wait_status = result.wait_status;
     enum ipro_run_stage stage = result.stage;
-    if (stage == IPRO_RUN_ENDED)
-        ipro_print_run_result(&result, status == 0);
-    if (status != 0)
-        ipro_print_error(&error);
+    report(&result, status, &error);
     ipro_run_result_free(&result);
     if (stage == IPRO_RUN_ENDED)
         return end_as_command_did(wait_status);
@@ -91,7 +117,13 @@ static int run(const struct ipro_arguments *arguments)
     const char *output = ipro_option_value(arguments, &ipro_option_output);
     if (status == 0 && output && strcmp(output, "-") == 0)
         status = ipro_usage_error(arguments->command, NULL, "standard output is the command's; give -o a file's name");
-    char *usual_output = ipro_format("%.200s.ipro", ipro_base_name(arguments->operands.items[0]));
+    if (status == 0 && output && ipro_option_value(arguments, &shard_folder))
+        status =
+            ipro_usage_error(arguments->command, NULL, "%s names the file itself; leave out -o", shard_folder.name);
+    const char *launched =
+        ipro_option_value(arguments, &alone) ? NULL : ipro_launcher_program(arguments->operands.items);
+    char *usual_output = ipro_format("%.200s.ipro", ipro_base_name(launched ? launched : arguments->operands.items[0]));
+    char **rank_flags = flags_for_ranks(arguments);
     if (status == 0)
         status = run_and_report(&(struct ipro_run_options){
             .command = arguments->operands.items,
@@ -105,7 +137,12 @@ static int run(const struct ipro_arguments *arguments)
                           .trace_visits = (uint64_t)trace_visits},
             .wait_for_all = ipro_option_value(arguments, &wait_all),
             .full_detail = ipro_option_value(arguments, &ipro_option_full_detail),
+            .is_alone = ipro_option_value(arguments, &alone),
+            .shard_folder = ipro_option_value(arguments, &shard_folder),
+            .rank_flags = rank_flags,
+            .report_later = report,
         });
+    free(rank_flags);
     free(usual_output);
     free(pairs.items);
     return status;
@@ -119,7 +156,8 @@ const struct ipro_command ipro_command_run = {
     .least_operands = 1,
     .most_operands = SIZE_MAX,
     .operands_end_options = true,
-    .options = (const struct ipro_option *const[]){&ipro_option_output, &calls, &trace, &trace_limit, &meta, &wait_all,
-                                                   &rate, &clock_option, &ipro_option_full_detail, NULL},
+    .options =
+        (const struct ipro_option *const[]){&ipro_option_output, &calls, &trace, &trace_limit, &meta, &wait_all, &rate,
+                                            &clock_option, &ipro_option_full_detail, &alone, &shard_folder, NULL},
     .run = run,
 };

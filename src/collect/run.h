@@ -7,6 +7,11 @@
 #include "collect/preload.h"
 #include "profile/profile.h"
 
+#define IPRO_FLAG_SHARD_FOLDER "--shard-into"
+
+struct ipro_run_result;
+typedef void ipro_run_reporter(struct ipro_run_result *result, int status, const struct ipro_error *error);
+
 struct ipro_run_options {
     char **command;
     char **own_argv;
@@ -16,6 +21,11 @@ struct ipro_run_options {
     struct ipro_measuring measuring;
     bool wait_for_all;
     bool full_detail;
+
+    bool is_alone;                   /* neither a rank nor a launcher, whatever it looks like */
+    const char *shard_folder;        /* to write a shard there, and leave the merge to someone else */
+    char *const *rank_flags;         /* the words that give a launcher's ranks these options; ends with NULL */
+    ipro_run_reporter *report_later; /* called by a rank's guardian, in place of the return from ipro_run */
 };
 
 enum ipro_run_stage { IPRO_RUN_PREPARING, IPRO_RUN_STARTING, IPRO_RUN_ENDED };
@@ -27,6 +37,7 @@ struct ipro_run_result {
     const char *output;
     char *kept_as; /* the new name of a file that was in the way, or NULL */
     bool spool_kept;
+    bool has_summary; /* of a job's ranks, only the one that merged has */
 };
 
 /* `result` is filled in either case. If the command ran but the file could not be written, the spool is kept. */

@@ -109,11 +109,11 @@ void ipro_spool_remove(struct ipro_spool_folder *spool)
 {
     /* Under a new name, descendants that still run can add nothing to it. */
     char *doomed = ipro_format("%s.removed", spool->path);
-    const char *path = rename(spool->path, doomed) == 0 ? doomed : spool->path;
+    bool is_renamed = rename(spool->path, doomed) == 0 || errno == ENOENT; /* by an ipro that was then killed */
     remove_files(spool->fd, IPRO_SPOOL_MODULES);
     unlinkat(spool->fd, IPRO_SPOOL_MODULES, AT_REMOVEDIR);
     remove_files(spool->fd, ".");
-    rmdir(path);
+    rmdir(is_renamed ? doomed : spool->path);
     free(doomed);
     ipro_spool_keep(spool);
 }

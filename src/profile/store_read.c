@@ -175,7 +175,7 @@ static int read_database(struct reader *reader, struct ipro_image *image)
 {
     /* Someone's SQL tool may have switched it to write-ahead logging, which a database in memory cannot be in. */
     image->bytes[MODE_AT] = image->bytes[MODE_AT + 1] = 1;
-    if (!ipro_image_open(image, SQLITE_OPEN_READONLY))
+    if (!ipro_image_open(image, SQLITE_OPEN_READONLY | SQLITE_OPEN_NOMUTEX))
         return ipro_refuse(reader->error, NULL, "cannot open %s: %s", reader->path, sqlite3_errmsg(image->database));
     reader->database = image->database;
     /* A view under a table's name could run for ever. */

@@ -5,7 +5,6 @@
 #include "profile/image.h"
 #include "profile/schema.h"
 
-#include <math.h>
 #include <string.h>
 #include <zlib.h>
 
@@ -77,69 +76,41 @@ static bool write_entity(sqlite3 *database, const struct ipro_entity *entity, co
     return written;
 }
 
-static int compare_values(const void *left_item, const void *right_item, void *context)
+/* Neighbours in the profile's values that have one metric and location. */
+struct stretch {
+    const struct ipro_value *first;
+    size_t count;
+};
+
+typedef IPRO_VECTOR(struct stretch) stretch_list;
+
+static int compare_columns(const struct ipro_value *left, const struct ipro_value *right)
 {
-    const struct ipro_value *left = left_item, *right = right_item;
+    return left->metric != right->metric ? IPRO_COMPARE(left->metric, right->metric)
+                                         : IPRO_COMPARE(left->location, right->location);
+}
+
+static int compare_stretches(const void *left_item, const void *right_item, void *context)
+{
+    const struct stretch *left = left_item, *right = right_item;
     (void)context;
-    if (left->metric != right->metric)
-        return IPRO_COMPARE(left->metric, right->metric);
-    if (left->location != right->location)
-        return IPRO_COMPARE(left->location, right->location);
-    return IPRO_COMPARE(left->context, right->context);
+    int order = compare_columns(left->first, right->first);
+    return order != 0 ? order : IPRO_COMPARE(left->first, right->first);
 }
 
-/* By metric, location and context, with one value for each. */
-static struct ipro_value *sorted_values(const struct ipro_profile *profile, size_t *count)
+/* Sorting these, and not the values, spares a large merge a copy of them. */
+static stretch_list sorted_stretches(const struct ipro_profile *profile)
 {
-    struct ipro_value *values = ipro_alloc(profile->values.count, sizeof *values);
-    for (size_t i = 0; i < profile->values.count; i++)
-        values[i] = profile->values.items[i];
-    ipro_sort(values, profile->values.count, sizeof *values, compare_values, NULL);
-    *count = 0;
+    stretch_list stretches = {0};
     for (size_t i = 0; i < profile->values.count; i++) {
-        if (*count > 0 && compare_values(&values[*count - 1], &values[i], NULL) == 0)
-            values[*count - 1].value += values[i].value;
+        const struct ipro_value *value = &profile->values.items[i];
+        if (i > 0 && compare_columns(value - 1, value) == 0)
+            stretches.items[stretches.count - 1].count++;
         else
-            values[(*count)++] = values[i];
+            IPRO_PUSH(stretches, {value, 1});
     }
-    return values;
-}
-
-static bool write_column(sqlite3_stmt *statement, const struct ipro_value *values, size_t count)
-{
-    uLong size = count * IPRO_STORE_VALUE_BYTES, packed_size = compressBound(size);
-    uint8_t *bytes = ipro_alloc(size + packed_size, 1), *packed = bytes + size;
-    for (size_t i = 0; i < count; i++) {
-        uint32_t step = values[i].context - (i > 0 ? values[i - 1].context : 0);
-        memcpy(bytes + i * sizeof step, &step, sizeof step);
-        memcpy(bytes + count * sizeof step + i * sizeof(double), &values[i].value, sizeof(double));
-    }
-    bool written = compress(packed, &packed_size, bytes, size) == Z_OK;
-    sqlite3_bind_int64(statement, 1, values->metric);
-    sqlite3_bind_int64(statement, 2, values->location);
-    sqlite3_bind_int64(statement, 3, (int64_t)count);
-    sqlite3_bind_blob64(statement, 4, packed, packed_size, SQLITE_STATIC);
-    written = written && insert_row(statement);
-    free(bytes);
-    return written;
-}
-
-static bool write_columns(sqlite3 *database, const struct ipro_value *values, size_t count)
-{
-    sqlite3_stmt *statement =
-        create_table(database,
-                     "CREATE TABLE location_values(metric INTEGER NOT NULL REFERENCES metrics, "
-                     "location INTEGER NOT NULL REFERENCES locations, count INTEGER NOT NULL, data BLOB NOT NULL)",
-                     "INSERT INTO location_values VALUES(?,?,?,?)");
-    bool written = statement != NULL;
-    for (size_t first = 0, end = 0; written && first < count; first = end) {
-        while (end < count && values[end].metric == values[first].metric &&
-               values[end].location == values[first].location)
-            end++;
-        written = write_column(statement, values + first, end - first);
-    }
-    sqlite3_finalize(statement);
-    return written;
+    ipro_sort(stretches.items, stretches.count, sizeof *stretches.items, compare_stretches, NULL);
+    return stretches;
 }
 
 struct total {
@@ -149,42 +120,136 @@ struct total {
     double max;
 };
 
-static bool write_total(sqlite3_stmt *statement, ipro_id metric, size_t context, const struct total *total)
+enum { WORD_BITS = 64, MANY_VALUES = 1 << 20 };
+
+/* The arrays are by context. */
+struct value_writer {
+    sqlite3_stmt *insert_column;
+    sqlite3_stmt *insert_total;
+    z_stream packer;
+    size_t context_count;
+    double *column;
+    uint64_t *is_in_column; /* a bit for each */
+    size_t column_count;
+    struct total *totals; /* of the metric that is being written */
+};
+
+static void add_to_column(struct value_writer *writer, const struct stretch *stretch)
 {
-    sqlite3_bind_int64(statement, 1, metric);
-    sqlite3_bind_int64(statement, 2, (int64_t)context);
-    sqlite3_bind_int64(statement, 3, total->locations);
-    sqlite3_bind_double(statement, 4, total->sum);
-    if (total->locations > 1) {
-        sqlite3_bind_double(statement, 5, total->min);
-        sqlite3_bind_double(statement, 6, total->max);
+    for (const struct ipro_value *value = stretch->first; value < stretch->first + stretch->count; value++) {
+        uint64_t *word = &writer->is_in_column[value->context / WORD_BITS], bit = UINT64_C(1)
+                                                                                  << value->context % WORD_BITS;
+        writer->column_count += !(*word & bit);
+        writer->column[value->context] += value->value;
+        *word |= bit;
     }
-    return insert_row(statement);
 }
 
-static bool write_totals(sqlite3 *database, size_t context_count, const struct ipro_value *values, size_t count)
+static void add_to_total(struct total *total, double value)
 {
-    sqlite3_stmt *statement =
+    total->min = total->locations && total->min < value ? total->min : value;
+    total->max = total->locations && total->max > value ? total->max : value;
+    total->sum += value;
+    total->locations++;
+}
+
+/* Moves the column to `bytes`, as the file has it, and to the totals. */
+static void drain_column(struct value_writer *writer, uint8_t *bytes)
+{
+    uint8_t *values = bytes + writer->column_count * sizeof(uint32_t);
+    for (size_t word = 0, previous = 0; writer->column_count > 0; word++) {
+        for (uint64_t *bits = &writer->is_in_column[word]; *bits; *bits &= *bits - 1, writer->column_count--) {
+            size_t context = word * WORD_BITS + (size_t)__builtin_ctzll(*bits);
+            uint32_t step = (uint32_t)(context - previous);
+            bytes = mempcpy(bytes, &step, sizeof step);
+            values = mempcpy(values, &writer->column[context], sizeof(double));
+            add_to_total(&writer->totals[context], writer->column[context]);
+            writer->column[context] = 0;
+            previous = context;
+        }
+    }
+}
+
+static bool write_column(struct value_writer *writer, ipro_id metric, ipro_id location)
+{
+    z_stream *packer = &writer->packer;
+    size_t count = writer->column_count, size = count * IPRO_STORE_VALUE_BYTES, room = deflateBound(packer, size);
+    uint8_t *bytes = ipro_alloc(size + room, 1), *packed = bytes + size;
+    drain_column(writer, bytes);
+    packer->next_in = bytes;
+    packer->avail_in = (uInt)size;
+    packer->next_out = packed;
+    packer->avail_out = (uInt)room;
+    bool written = deflate(packer, Z_FINISH) == Z_STREAM_END;
+    sqlite3_bind_int64(writer->insert_column, 1, metric);
+    sqlite3_bind_int64(writer->insert_column, 2, location);
+    sqlite3_bind_int64(writer->insert_column, 3, (int64_t)count);
+    sqlite3_bind_blob64(writer->insert_column, 4, packed, packer->total_out, SQLITE_STATIC);
+    written = written && insert_row(writer->insert_column) && deflateReset(packer) == Z_OK;
+    free(bytes);
+    return written;
+}
+
+static bool write_totals(struct value_writer *writer, ipro_id metric)
+{
+    sqlite3_stmt *statement = writer->insert_total;
+    bool written = true;
+    for (size_t context = 1; written && context < writer->context_count; context++) {
+        struct total *total = &writer->totals[context];
+        if (total->locations == 0)
+            continue;
+        sqlite3_bind_int64(statement, 1, metric);
+        sqlite3_bind_int64(statement, 2, (int64_t)context);
+        sqlite3_bind_int64(statement, 3, total->locations);
+        sqlite3_bind_double(statement, 4, total->sum);
+        if (total->locations > 1) {
+            sqlite3_bind_double(statement, 5, total->min);
+            sqlite3_bind_double(statement, 6, total->max);
+        }
+        written = insert_row(statement);
+        *total = (struct total){0};
+    }
+    return written;
+}
+
+static bool write_values(sqlite3 *database, const struct ipro_profile *profile)
+{
+    size_t contexts = profile->contexts.count;
+    struct value_writer writer = {.context_count = contexts,
+                                  .column = ipro_alloc(contexts, sizeof *writer.column),
+                                  .is_in_column = ipro_alloc(contexts / WORD_BITS + 1, sizeof *writer.is_in_column),
+                                  .totals = ipro_alloc(contexts, sizeof *writer.totals)};
+    writer.insert_column =
+        create_table(database,
+                     "CREATE TABLE location_values(metric INTEGER NOT NULL REFERENCES metrics, "
+                     "location INTEGER NOT NULL REFERENCES locations, count INTEGER NOT NULL, data BLOB NOT NULL)",
+                     "INSERT INTO location_values VALUES(?,?,?,?)");
+    writer.insert_total =
         create_table(database,
                      "CREATE TABLE totals(metric INTEGER REFERENCES metrics, context INTEGER REFERENCES contexts, "
                      "locations INTEGER, sum REAL, min REAL, max REAL, PRIMARY KEY(metric, context)) WITHOUT ROWID",
                      "INSERT INTO totals VALUES(?,?,?,?,?,?)");
-    bool written = statement != NULL;
-    for (size_t i = 0; written && i < count;) {
-        struct total *totals = ipro_alloc(context_count, sizeof *totals);
-        ipro_id metric = values[i].metric;
-        for (; i < count && values[i].metric == metric; i++) {
-            struct total *total = &totals[values[i].context];
-            total->min = total->locations ? fmin(total->min, values[i].value) : values[i].value;
-            total->max = total->locations ? fmax(total->max, values[i].value) : values[i].value;
-            total->sum += values[i].value;
-            total->locations++;
-        }
-        for (size_t context = 1; written && context < context_count; context++)
-            written = totals[context].locations == 0 || write_total(statement, metric, context, &totals[context]);
-        free(totals);
+    /* The usual level would take most of the time of a large merge. */
+    int level = profile->values.count > MANY_VALUES ? Z_BEST_SPEED : Z_DEFAULT_COMPRESSION;
+    bool written = writer.insert_column && writer.insert_total && deflateInit(&writer.packer, level) == Z_OK;
+
+    stretch_list stretches = sorted_stretches(profile);
+    for (size_t i = 0; written && i < stretches.count; i++) {
+        const struct ipro_value *value = stretches.items[i].first,
+                                *next = i + 1 < stretches.count ? stretches.items[i + 1].first : NULL;
+        add_to_column(&writer, &stretches.items[i]);
+        if (!next || compare_columns(value, next) != 0)
+            written = write_column(&writer, value->metric, value->location);
+        if (written && (!next || next->metric != value->metric))
+            written = write_totals(&writer, value->metric);
     }
-    sqlite3_finalize(statement);
+    free(stretches.items);
+    deflateEnd(&writer.packer);
+    sqlite3_finalize(writer.insert_column);
+    sqlite3_finalize(writer.insert_total);
+    free(writer.column);
+    free(writer.is_in_column);
+    free(writer.totals);
     return written;
 }
 
@@ -198,13 +263,7 @@ static bool fill(sqlite3 *database, const struct ipro_profile *profile)
     free(begin);
     for (const struct ipro_entity *entity = ipro_entities; written && entity->name; entity++)
         written = write_entity(database, entity, ipro_entity_set(entity, profile));
-
-    size_t count;
-    struct ipro_value *values = sorted_values(profile, &count);
-    written = written && write_columns(database, values, count) &&
-              write_totals(database, profile->contexts.count, values, count);
-    free(values);
-    return written && execute(database, "COMMIT");
+    return written && write_values(database, profile) && execute(database, "COMMIT");
 }
 
 int ipro_store_write(const struct ipro_profile *profile, FILE *stream, struct ipro_error *error)
