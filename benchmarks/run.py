@@ -15,6 +15,7 @@ from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 import marks
+import merges
 import workloads
 from profilers import (
     BARE,
@@ -170,7 +171,7 @@ def growth() -> Table:
 USUAL = {
     benchmark.__name__: benchmark
     for benchmark in [interruptions, slowdown, starts, files, stacks, memory, naming, marks.regions, marks.calls]
-}
+} | {"merge": merges.merge}
 ALL = USUAL | {"growth": growth}
 
 

@@ -1,0 +1,317 @@
+# SPDX-License-Identifier: MIT
+"""Parallel jobs: both ways of launching, faults, several nodes, and ipro merge."""
+
+import contextlib
+import os
+import shutil
+import signal
+import sqlite3
+import time
+from pathlib import Path
+
+import pytest
+from harness import Profile, seconds, wait_until
+
+LAUNCHERS = {
+    "openmpi": ["mpirun.openmpi", "--allow-run-as-root", "--oversubscribe", "--mca", "btl", "self,vader"],
+    "mpich": ["mpirun.mpich"],
+}
+QUIET_MPI = {"OMPI_MCA_pml": "ob1", "OMPI_MCA_oob_tcp_if_include": "lo", "UCX_TLS": "self,sm"}
+
+# Takes -n TASKS first, and skips other options. With NODE, each task runs under that command.
+SRUN = """#!/bin/sh
+tasks=$2; shift 2
+while case $1 in -*) true;; *) false;; esac; do shift; done
+for task in ${STARTED:-$(seq 0 $((tasks - 1)))}; do
+    SLURM_PROCID=$task SLURM_STEP_NUM_TASKS=$tasks SLURM_JOB_ID=5 SLURM_STEP_ID=$$ $NODE "$@" &
+done
+wait
+"""
+
+NODE = """#!/bin/sh
+exec unshare --uts --net --mount --ipc {user} sh -ec '
+    hostname node$((${{OMPI_COMM_WORLD_RANK:-${{PMI_RANK:-$SLURM_PROCID}}}} / 2))
+    exec 3<{installation} 4<"$PWD"
+    mount -t tmpfs none /tmp
+    mount -t tmpfs none /dev/shm
+    mkdir -p {installation} "$PWD"
+    mount --no-canonicalize --bind /proc/self/fd/3 {installation}
+    mount --no-canonicalize --bind /proc/self/fd/4 "$PWD"
+    unset IPRO_SPOOL_DIR
+    exec "$@" 3<&- 4<&-' sh "$@"
+"""
+
+
+@pytest.fixture(params=LAUNCHERS)
+def mpi(request, ipro):
+    if not shutil.which(f"mpicc.{request.param}"):
+        pytest.skip(f"{request.param} is not installed")
+    ipro.environment |= QUIET_MPI
+    return request.param
+
+
+@pytest.fixture
+def job(marked, mpi):
+    return marked("job.c", compiler=f"mpicc.{mpi}")
+
+
+def write_script(path, text):
+    path.write_text(text)
+    path.chmod(0o755)
+    return path
+
+
+@pytest.fixture
+def srun(ipro):
+    return write_script(ipro.folder / "srun", SRUN)
+
+
+@pytest.fixture
+def node(ipro, installation):
+    user = "" if os.geteuid() == 0 else "--map-root-user"
+    script = write_script(ipro.folder / "node", NODE.format(user=user, installation=installation))
+    if ipro.bare(script, "true", env={"SLURM_PROCID": "0"}).returncode != 0:
+        pytest.skip("this machine allows no mount, network or host name namespace")
+    return script
+
+
+def launch(ipro, way, launcher, *command, flags=(), **options):
+    run = [ipro.program, "run", "-o", "out.ipro", *flags, "--"]
+    process = ipro.bare(*(run + launcher if way == "outside" else launcher + run), *command, **options)
+    return Profile(ipro, "out.ipro", process)
+
+
+def query(ipro, sql, file="out.ipro"):
+    with contextlib.closing(sqlite3.connect(ipro.folder / file)) as database:
+        return database.execute(sql).fetchall()
+
+
+def facts(ipro, file="out.ipro"):
+    return dict(query(ipro, "SELECT key, coalesce(text, number) FROM metadata", file))
+
+
+def guardians(ipro):
+    def is_one(process):
+        with contextlib.suppress(OSError):
+            return (process / "comm").read_text() == "ipro-guardian\n" and (process / "cwd").readlink() == ipro.folder
+
+    return [process for process in Path("/proc").glob("[0-9]*") if is_one(process)]
+
+
+def leftovers(ipro):
+    return [*ipro.spools.iterdir(), *ipro.folder.glob("*.d"), *ipro.folder.glob(".*.ipro*"), *guardians(ipro)]
+
+
+def as_rank(rank, size):
+    return {"PMI_RANK": str(rank), "PMI_SIZE": str(size)}
+
+
+def make_shards(ipro, ranks, size):
+    for rank in ranks:
+        assert ipro.output("run", "--shard-into", "parts", "--", "true", env=as_rank(rank, size)) == ""
+    return [f"parts/rank-{rank}-of-{size}.ipro" for rank in ranks]
+
+
+both_ways = pytest.mark.parametrize("way", ["outside", "inside"])
+
+
+@both_ways
+def test_one_file_and_one_summary(ipro, mpi, job, way):
+    profile = launch(ipro, way, [*LAUNCHERS[mpi], "-n", "3"], job, "finishes", flags=["--meta", "size=3", "--trace"])
+    assert profile.process.returncode == 0, profile.process.stderr
+    assert sorted(profile.process.stdout.splitlines()) == ["rank 0", "rank 1", "rank 2"]
+    assert profile.summary.count("Wrote ") == profile.summary.count("Wrote out.ipro") == 1
+    assert not leftovers(ipro)
+    assert [row["command"] for row in profile.rows("processes")] == [f"{job} finishes"] * 3
+    assert profile.total("work") == seconds(0.3)
+    assert profile.counts() == {"whole": 3}
+    meta = facts(ipro)
+    assert (meta["job_size"], meta["job_ranks"], meta["user.size"], meta["exit_status"]) == (3, "0-2", "3", 0)
+    assert meta["traced_visits"] >= 3
+    assert meta["command"].startswith("mpirun" if way == "outside" else str(job))
+
+
+@both_ways
+@pytest.mark.parametrize("fault", ["aborts", "is_killed", "forgets_to_finalize"])
+def test_a_fault_leaves_what_was_measured(ipro, mpi, job, way, fault):
+    profile = launch(ipro, way, [*LAUNCHERS[mpi], "-n", "2"], job, fault)
+    wait_until(lambda: not leftovers(ipro))
+    assert profile.total("work") == seconds(0.15)
+    meta = facts(ipro)
+    assert meta["job_ranks"] == "0-1"
+    assert way == "inside" or profile.summary.count("Wrote out.ipro") == 1
+    if fault == "forgets_to_finalize":
+        return
+    assert profile.process.returncode != 0
+    assert meta.get("exit_status") or meta.get("fatal_signal")
+    assert 0.6 < profile.regions()["whole"]["total"] < 2 * meta["wall_time"]  # both were in it for over 0.3 s
+    if fault == "aborts" and way == "outside":
+        assert profile.process.returncode == meta["exit_status"] == 7
+
+
+def test_each_program_of_a_line_is_measured(ipro, mpi, job):
+    profile = ipro.run(*LAUNCHERS[mpi], "-n", "1", job, "finishes", ":", "-n", "1", job, "finishes", "too")
+    assert [row["command"] for row in profile.rows("processes")] == [f"{job} finishes", f"{job} finishes too"]
+
+
+def test_the_file_is_named_for_the_program_even_with_one_rank(ipro, mpi):
+    process = ipro("run", "--", *LAUNCHERS[mpi], "-n", "1", "-wdir", "/", "sh", "-c", "pwd; exit 3")
+    assert (process.returncode, process.stdout) == (3, "/\n")
+    assert (facts(ipro, "sh.ipro")["processes"], facts(ipro, "sh.ipro")["job_size"]) == (1, 1)
+
+
+def test_a_line_without_a_program_is_a_plain_run(ipro):
+    (ipro.folder / "config").write_text("-n 2 true\n")
+    profile = ipro.run(*LAUNCHERS["mpich"], "-configfile", "config")
+    assert "No program was found on the launcher's line" in profile.summary
+    assert [row["command"] for row in profile.rows("processes")].count("true") == 2
+
+
+@both_ways
+def test_srun(ipro, srun, way):
+    profile = launch(ipro, way, [srun, "-n", "3", "--exclusive", "-c1", "--new-option"], "sh", "-c", "echo $SLURM_PROCID")
+    assert sorted(profile.process.stdout.split()) == ["0", "1", "2"]
+    assert profile.summary.count("Wrote out.ipro") == 1
+    assert (facts(ipro)["processes"], facts(ipro)["job_ranks"]) == (3, "0-2")
+    assert not leftovers(ipro)
+
+
+def test_ranks_that_never_started_are_named(ipro, srun):
+    profile = ipro.run(srun, "-n", "6", "true", env={"STARTED": "0 4"})
+    assert "Of the job's 6 ranks, ranks 1-3,5 left no shard" in profile.summary
+
+
+def test_a_launcher_that_starts_nothing(ipro):
+    process = ipro("run", "--", write_script(ipro.folder / "srun", "#!/bin/sh\nexit 4\n"), "true")
+    assert process.returncode == 4
+    assert "no rank left a shard" in process.stderr
+    assert not leftovers(ipro)
+
+
+def test_opting_out_and_a_job_of_one(ipro):
+    for flags, size in [(["--alone"], 4), ([], 1)]:
+        assert "Wrote out.ipro" in ipro.run("true", flags=flags, env=as_rank(0, size)).summary
+        assert "job_size" not in facts(ipro)
+
+
+def test_an_earlier_jobs_shards_are_not_taken(ipro):
+    def run_rank(rank, step):
+        env = {"SLURM_PROCID": str(rank), "SLURM_STEP_NUM_TASKS": "2", "SLURM_STEP_ID": step}
+        return ipro.run("true", step, env=env).summary
+
+    assert run_rank(0, "old") == run_rank(1, "new") == ""
+    assert "Wrote out.ipro" in run_rank(0, "new")
+    assert query(ipro, "SELECT name FROM locations WHERE kind = 'process'") == [("true new",)] * 2
+    assert not leftovers(ipro)
+
+
+def test_a_damaged_shard_keeps_the_others(ipro):
+    ipro.run("true", env=as_rank(0, 2))
+    os.truncate(ipro.folder / "out.ipro.d/rank-0-of-2.ipro", 2000)
+    summary = ipro.run("true", env=as_rank(1, 2)).summary
+    assert "rank-0-of-2.ipro is truncated" in summary
+    assert "ipro merge out.ipro.d" in summary
+    merged = ipro("merge", "out.ipro.d/rank-1-of-2.ipro", "-o", "out.ipro")
+    assert (merged.returncode, "rank 0 left no shard" in merged.stderr) == (0, True)
+
+
+def test_the_guardian_of_the_last_rank_merges(ipro):
+    ipro.run("true", env=as_rank(0, 2))
+    ipro.environment |= as_rank(1, 2)
+    rank = ipro.start("sh", "-c", "echo ready; exec sleep 60")
+    rank.stdout.readline()
+    wait_until(lambda: any(os.getsid(int(it.name)) == int(it.name) for it in guardians(ipro)))
+    os.killpg(rank.pid, signal.SIGKILL)
+    summary = " ".join(rank.stderr.read().split())
+    assert "ipro was killed at rank 1" in summary
+    assert "Wrote out.ipro" in summary
+    meta = facts(ipro)
+    assert (meta["fatal_signal"], meta["killed_ranks"], meta["processes"]) == (signal.SIGKILL, "1", 2)
+    assert not {"exit_status", "read_bytes"} & set(meta)
+    wait_until(lambda: not leftovers(ipro))
+
+
+def assert_two_nodes(ipro, profile):
+    assert profile.summary.count("Wrote out.ipro") == 1, profile.summary
+    on_nodes = "SELECT node.name, count(*) FROM locations node JOIN locations it ON it.parent = node.id"
+    assert query(ipro, f"{on_nodes} WHERE node.kind = 'node' GROUP BY node.id") == [("node0", 2), ("node1", 2)]
+    assert not leftovers(ipro)
+
+
+def test_nodes_that_share_only_the_output_folder(ipro, mpi, node):
+    assert_two_nodes(ipro, launch(ipro, "inside", [*LAUNCHERS[mpi], "-n", "4", node], "true"))
+
+
+def test_nodes_under_a_launcher_that_ipro_starts(ipro, srun, node):
+    assert_two_nodes(ipro, ipro.run(srun, "-n", "4", "true", env={"NODE": str(node)}))
+
+
+def test_plain_runs_merge_but_not_with_their_copies(ipro):
+    before = time.time()
+    for name in "ab":
+        assert ipro("run", "-o", f"{name}.ipro", "--", "true", name).returncode == 0
+    assert ipro("merge", "b.ipro", "a.ipro", "-o", "out.ipro").returncode == 0
+    assert before < facts(ipro)["start_time"] == facts(ipro, "a.ipro")["start_time"] < time.time()
+    assert sorted(row["command"] for row in Profile(ipro, "out.ipro").rows("processes")) == ["true a", "true b"]
+    shutil.copy(ipro.folder / "a.ipro", ipro.folder / "copy.ipro")
+    assert "copy.ipro holds the same run as a.ipro" in ipro("merge", "a.ipro", "copy.ipro", "-o", "out.ipro").stderr
+
+
+@pytest.mark.parametrize(
+    ("inputs", "message"),
+    [
+        (["parts", "parts/rank-1-of-2.ipro"], "are the same file"),
+        (["parts", "copy.ipro"], "copy.ipro holds rank 1, and so does a file before it"),
+        (["parts", "out.ipro"], "the output out.ipro is one of the files to merge"),
+        (["parts", "cut.ipro"], "cut.ipro is truncated"),
+        (["parts", "absent.ipro"], "cannot read absent.ipro"),
+        (["spools"], "spools holds no .ipro file"),
+    ],
+)
+def test_bad_input_changes_nothing(ipro, inputs, message):
+    shard = (ipro.folder / make_shards(ipro, range(2), 2)[1]).read_bytes()
+    for name, content in {"copy.ipro": shard, "cut.ipro": shard[:3000], "out.ipro": shard}.items():
+        (ipro.folder / name).write_bytes(content)
+    before = {path: path.read_bytes() for path in ipro.folder.rglob("*") if path.is_file()}
+    process = ipro("merge", *inputs, "-o", "out.ipro")
+    assert process.returncode == 1
+    assert message in process.stderr
+    assert before == {path: path.read_bytes() for path in ipro.folder.rglob("*") if path.is_file()}
+
+
+def content(ipro, file):
+    rows = Profile(ipro, file).rows("processes")
+    return [(row["pid"], row["cpu_time"]) for row in rows], query(ipro, "SELECT * FROM notes", file)
+
+
+def test_a_tree_of_ranks_merges_as_one_process_does(ipro, mpi):
+    shards = make_shards(ipro, [0, 1, 2, 3, 4, 5, 7], 8)
+    assert ipro("merge", "parts", "-o", "alone.ipro").returncode == 0
+    tree = ipro("merge", "parts", "-o", "tree.ipro", prefix=[*LAUNCHERS[mpi], "-n", "5"])
+    assert (tree.returncode, tree.stderr.count("Merged 7 files")) == (0, 1)
+    assert content(ipro, "tree.ipro") == content(ipro, "alone.ipro")
+    assert facts(ipro, "tree.ipro") == pytest.approx(facts(ipro, "alone.ipro"))
+    assert facts(ipro, "tree.ipro")["cpu_time"] == pytest.approx(sum(facts(ipro, it)["cpu_time"] for it in shards))
+
+    os.truncate(ipro.folder / shards[4], 3000)
+    failed = ipro("merge", "parts", "-o", "tree.ipro", prefix=[*LAUNCHERS[mpi], "-n", "5"])
+    assert (failed.returncode, failed.stderr.count(f"{shards[4]} is truncated")) == (1, 1)
+    assert not leftovers(ipro)
+
+
+def test_a_parent_takes_its_childs_result_or_does_its_work(ipro):
+    shards = make_shards(ipro, range(2), 2)
+    merge = ["merge", "parts", "-o", "out.ipro"]
+    assert ipro(*merge, "--timeout", "0", env=as_rank(0, 2)).returncode == 0
+    assert ipro(*merge, "--timeout", "0", env=as_rank(1, 2)).returncode == 0  # too late
+    assert facts(ipro)["job_ranks"] == "0-1"
+    assert not leftovers(ipro)
+
+    child = ipro.spawn("PMI_RANK=1", "PMI_SIZE=2", ipro.program, *merge)
+    wait_until(lambda: list(ipro.folder.glob(".out.ipro.*.part-1")))
+    shard = ipro.folder / shards[1]
+    unchanged = shard.stat()
+    shard.write_bytes(bytes(unchanged.st_size))  # so only the child's result still has rank 1
+    os.utime(shard, ns=(unchanged.st_atime_ns, unchanged.st_mtime_ns))
+    assert ipro(*merge, env=as_rank(0, 2)).returncode == child.wait() == 0
+    assert facts(ipro)["job_ranks"] == "0-1"

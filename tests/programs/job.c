@@ -1,0 +1,61 @@
+/* SPDX-License-Identifier: MIT */
+/* An MPI job in which each rank works for (rank + 1) * 50 ms, and that then ends as the mode says. */
+#include "burn.h"
+
+#include <ipro/ipro.h>
+#include <mpi.h>
+#include <signal.h>
+#include <unistd.h>
+
+static int rank;
+
+WHOLE static void work(void)
+{
+    BURN(0.05 * (rank + 1));
+}
+
+static void begin(void)
+{
+    MPI_Init(NULL, NULL);
+    MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+    IPRO_BEGIN("whole");
+    work();
+    MPI_Barrier(MPI_COMM_WORLD);
+}
+
+static void finishes(void)
+{
+    begin();
+    IPRO_END("whole");
+    printf("rank %d\n", rank);
+    MPI_Finalize();
+}
+
+/* The others never get further, and last until their launcher kills them. */
+static void let_only_rank_1_on(void)
+{
+    (void)signal(SIGTERM, SIG_IGN);
+    begin();
+    while (rank != 1)
+        pause();
+    usleep(300000);
+}
+
+static void aborts(void)
+{
+    let_only_rank_1_on();
+    MPI_Abort(MPI_COMM_WORLD, 7);
+}
+
+static void is_killed(void)
+{
+    let_only_rank_1_on();
+    (void)raise(SIGKILL);
+}
+
+static void forgets_to_finalize(void)
+{
+    begin();
+}
+
+MODES(MODE(finishes), MODE(aborts), MODE(is_killed), MODE(forgets_to_finalize))
