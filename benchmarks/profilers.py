@@ -12,7 +12,6 @@ import shutil
 import subprocess
 import time
 import zlib
-
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path

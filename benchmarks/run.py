@@ -16,6 +16,7 @@ from pathlib import Path
 
 import marks
 import merges
+import parallel
 import workloads
 from profilers import (
     BARE,
@@ -168,10 +169,11 @@ def growth() -> Table:
         yield [name, f"{minute / 1000:,.0f} kB", f"{hour / 1000:,.0f} kB", f"{hour / minute:.2f}", f"{complete:.3%}"]
 
 
+SAMPLING = [interruptions, slowdown, starts, files, stacks, memory, naming]
 USUAL = {
     benchmark.__name__: benchmark
-    for benchmark in [interruptions, slowdown, starts, files, stacks, memory, naming, marks.regions, marks.calls]
-} | {"merge": merges.merge}
+    for benchmark in [*SAMPLING, marks.regions, marks.calls, parallel.mpi, parallel.teams, merges.merge]
+}
 ALL = USUAL | {"growth": growth}
 
 

@@ -2,11 +2,12 @@
 #include "analysis/ranks.h"
 
 #include "base/units.h"
+#include "profile/merge_facts.h"
 
 #include <math.h>
+#include <string.h>
 
-enum { MOST_RANKS = 1 << 24, MOST_RANGES = 16 };
-enum fate { MISSING, UNFINISHED, FINISHED };
+enum { MOST_LIST_BYTES = 120 };
 
 void ipro_describe_job(struct ipro_table *table, const struct ipro_pop_job *job, bool with_lead)
 {
@@ -24,39 +25,49 @@ void ipro_describe_job(struct ipro_table *table, const struct ipro_pop_job *job,
                         isnan(finalize) ? "" : ipro_show_seconds(finalize).text);
 }
 
-static void note_fate(struct ipro_table *table, const uint8_t *fates, size_t size, enum fate fate, const char *what)
+static void note_ranks(struct ipro_table *table, const struct ipro_rank_set *ranks, double size, const char *what)
 {
-    char *list = NULL;
-    size_t count = 0, ranges = 0;
-    for (size_t first = 0, end; first < size; first = end + 1) {
-        for (end = first; end < size && fates[end] == fate;)
-            end++;
-        count += end - first;
-        if (end > first && ++ranges <= MOST_RANGES)
-            ipro_append(&list, ", ", end - first > 1 ? "%zu-%zu" : "%zu", first, end - 1);
-    }
+    char *list = ipro_rank_set_text(ranks);
+    char *cut = list && strlen(list) > MOST_LIST_BYTES ? strchr(list + MOST_LIST_BYTES, ',') : NULL;
+    if (cut)
+        *cut = '\0';
     if (list)
-        ipro_table_note(table, "Rank%s %s%s of %zu %s.", count > 1 ? "s" : "", list,
-                        ranges > MOST_RANGES ? " and more" : "", size, what);
+        ipro_table_note(table, "Rank%s %s%s of %.0f %s.", ranks->count > 1 ? "s" : "", list, cut ? " and more" : "",
+                        size, what);
     free(list);
+    free(ranks->has);
 }
 
 void ipro_note_ranks(struct ipro_table *table, const struct ipro_selection *selection)
 {
     const struct ipro_profile *profile = selection->profile;
     const struct ipro_filter *filter = &selection->filter;
-    double size = ipro_profile_number(profile, IPRO_KEY_MPI_SIZE);
-    if (!(size >= 1 && size <= MOST_RANKS) || filter->process || filter->thread || filter->has_rank)
+    double size = floor(ipro_profile_number(profile, IPRO_KEY_MPI_SIZE));
+    if (!(size >= 1 && size <= IPRO_MAX_RANKS) || filter->process || filter->thread || filter->has_rank)
         return;
-    uint8_t *fates = ipro_alloc((size_t)size, sizeof *fates);
+    struct ipro_rank_set measured = {0}, finished = {0}, with_shard = {0}, missing = {0}, unfinished = {0};
     ipro_id finalize = ipro_profile_find_metric(profile, "pop.finalize_time");
-    for (const struct ipro_span_value *span = profile->spans.items + 1;
-         span < profile->spans.items + profile->spans.count; span++) {
+    for (size_t id = 1; id < profile->spans.count; id++) {
+        const struct ipro_span_value *span = &profile->spans.items[id];
         int64_t rank = profile->locations.items[span->location].rank;
-        if (span->location && rank >= 0 && (double)rank < floor(size) && fates[rank] != FINISHED)
-            fates[rank] = span->metric == finalize ? FINISHED : UNFINISHED;
+        if (span->location && rank >= 0 && (double)rank < size)
+            ipro_rank_set_add(span->metric == finalize ? &finished : &measured, (size_t)rank);
     }
-    note_fate(table, fates, (size_t)size, MISSING, "left no measurements; the figures are of the others");
-    note_fate(table, fates, (size_t)size, UNFINISHED, "ended without MPI_Finalize");
-    free(fates);
+    /* The merge has already named those without a shard. */
+    bool was_merged = ipro_profile_number(profile, IPRO_KEY_JOB_SIZE) == size &&
+                      ipro_profile_has_note(profile, IPRO_TOPIC_MISSING_SHARDS);
+    ipro_rank_set_add_text(&with_shard, ipro_profile_text(profile, IPRO_KEY_JOB_RANKS));
+    for (size_t rank = 0; (double)rank < size; rank++) {
+        if (ipro_rank_set_has(&finished, rank))
+            continue;
+        if (ipro_rank_set_has(&measured, rank))
+            ipro_rank_set_add(&unfinished, rank);
+        else if (!was_merged || ipro_rank_set_has(&with_shard, rank))
+            ipro_rank_set_add(&missing, rank);
+    }
+    note_ranks(table, &missing, size, "left no measurements; the figures are of the others");
+    note_ranks(table, &unfinished, size, "ended without MPI_Finalize");
+    free(measured.has);
+    free(finished.has);
+    free(with_shard.has);
 }

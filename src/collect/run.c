@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-#include "collect/run.h"
+#include "collect/run_state.h"
 
 #include "base/files.h"
 #include "base/text.h"
@@ -7,16 +7,12 @@
 #include "code/program.h"
 #include "collect/collect.h"
 #include "collect/descriptors.h"
-#include "collect/guardian.h"
-#include "collect/job.h"
 #include "collect/launch.h"
 #include "collect/launcher_line.h"
 #include "collect/preload.h"
 #include "collect/run_facts.h"
-#include "collect/shards.h"
 #include "profile/merge_facts.h"
 
-#include <math.h>
 #include <string.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -24,37 +20,7 @@
 enum { SMALL_PROFILE_BYTES = 32 << 10, POLL_NS = 50000000, NOTICEABLE_NS = 500000000 };
 static const uint64_t grace_ns = 2000000000;
 
-struct run {
-    const struct ipro_run_options *options;
-    struct ipro_run_result *result;
-    char *program_path;
-    const char *destination; /* the output, or this rank's shard */
-    struct ipro_shard shard; /* zeroed unless this is a rank */
-    struct ipro_guardian guardian;
-    struct ipro_profile facts; /* the metadata and notes known before the start */
-    struct ipro_spool_folder spool;
-    struct ipro_job job;
-    int own_pid;
-    struct ipro_held_files held;
-    struct ipro_io_bytes io_before;
-    bool was_outlived;
-    bool has_written;
-};
-
-static void copy_facts(struct ipro_profile *to, const struct ipro_profile *from)
-{
-    for (size_t id = 1; id < from->metadata.count; id++) {
-        const struct ipro_metadata *entry = &from->metadata.items[id];
-        if (entry->text)
-            ipro_profile_set_text(to, entry->key, entry->text);
-        else
-            ipro_profile_set_number(to, entry->key, entry->number);
-    }
-    for (size_t id = 1; id < from->notes.count; id++)
-        ipro_profile_note(to, from->notes.items[id].topic, "%s", from->notes.items[id].text);
-}
-
-static void add_outcome(struct ipro_profile *profile, const struct run *run)
+static void add_outcome(struct ipro_profile *profile, const struct ipro_run_state *run)
 {
     const struct ipro_job *job = &run->job;
     uint64_t now_ns = ipro_monotonic_ns(),
@@ -84,7 +50,7 @@ static void add_outcome(struct ipro_profile *profile, const struct run *run)
     ipro_profile_set_number(profile, "storage_written_bytes", io.storage_written - run->io_before.storage_written);
 }
 
-static void add_start_event(struct ipro_recording *recording, const struct run *run)
+void ipro_run_add_start_event(struct ipro_recording *recording, const struct ipro_run_state *run)
 {
     IPRO_PUSH(recording->events, {.kind = IPRO_LIFE_SPAWNED,
                                   .pid = run->job.pid,
@@ -94,10 +60,10 @@ static void add_start_event(struct ipro_recording *recording, const struct run *
                                   .command = ipro_profile_text(&run->facts, "command")});
 }
 
-static void add_own_events(struct ipro_recording *recording, const struct run *run)
+static void add_own_events(struct ipro_recording *recording, const struct ipro_run_state *run)
 {
     const struct ipro_job *job = &run->job;
-    add_start_event(recording, run);
+    ipro_run_add_start_event(recording, run);
     for (size_t i = 0; i < job->events.count; i++)
         IPRO_PUSH(recording->events, job->events.items[i]);
     ipro_process_list survivors = ipro_job_survivors(job);
@@ -106,13 +72,13 @@ static void add_own_events(struct ipro_recording *recording, const struct run *r
     free(survivors.items);
 }
 
-static int write_profile(struct run *run, struct ipro_error *error)
+static int write_profile(struct ipro_run_state *run, struct ipro_error *error)
 {
     struct ipro_run_result *result = run->result;
     struct ipro_recording recording;
     ipro_profile_free(&result->profile);
     ipro_profile_init(&result->profile);
-    copy_facts(&result->profile, &run->facts);
+    ipro_profile_copy_facts(&result->profile, &run->facts);
     add_outcome(&result->profile, run);
     if (run->guardian.pid && run->job.has_ended) /* so that it knows, should ipro be killed now */
         ipro_spool_save_manifest(&run->spool, &result->profile, run->destination, &(struct ipro_error){0});
@@ -136,7 +102,7 @@ static int write_profile(struct run *run, struct ipro_error *error)
     return status;
 }
 
-static void supervise(struct run *run)
+static void supervise(struct ipro_run_state *run)
 {
     struct ipro_job *job = &run->job;
     uint64_t saved_ns = 0;
@@ -159,7 +125,7 @@ static void supervise(struct run *run)
     }
 }
 
-static int keep_spool(struct run *run, int status, struct ipro_error *error)
+int ipro_run_keep_spool(struct ipro_run_state *run, int status, struct ipro_error *error)
 {
     run->result->spool_kept = true;
     ipro_spool_save_manifest(&run->spool, &run->result->profile, run->destination, &(struct ipro_error){0});
@@ -167,52 +133,6 @@ static int keep_spool(struct run *run, int status, struct ipro_error *error)
     ipro_error_advise(error, "the measurements are kept; to save them: ipro recover %s -o OTHER.ipro", spool);
     free(spool);
     return status;
-}
-
-/* The spool goes before the marker, so a guardian that finds both knows that the shard is still to be written. */
-static int end_rank(struct run *run, int status, struct ipro_error *error)
-{
-    ipro_shard_end(&run->shard);
-    if (status != 0 || run->options->shard_folder || !ipro_shard_claim_merge(&run->shard))
-        return status;
-    return ipro_finish_job(run->shard.folder, run->result, error);
-}
-
-static int write_killed_shard(struct run *run, uint64_t killed_ns, struct ipro_error *error)
-{
-    struct ipro_profile *profile = &run->result->profile;
-    struct ipro_recording recording;
-    copy_facts(profile, &run->facts);
-    ipro_spool_load_manifest(&run->spool, profile);
-    bool has_survivors = ipro_guardian_read_spool(&recording, &run->spool);
-    add_start_event(&recording, run);
-    if (isnan(ipro_profile_number(profile, "wall_time"))) {
-        ipro_profile_set_number(profile, "wall_time", (double)(killed_ns - run->job.start_ns) / 1e9);
-        ipro_profile_set_text(profile, IPRO_KEY_KILLED_RANKS, ipro_profile_text(profile, IPRO_KEY_JOB_RANKS));
-        if (!has_survivors) /* ipro blocks every other signal that could have ended them both */
-            ipro_profile_set_number(profile, "fatal_signal", SIGKILL);
-    }
-    ipro_guardian_end_images(&recording,
-                             run->job.start_ns + (uint64_t)(ipro_profile_number(profile, "wall_time") * 1e9));
-    ipro_collect(profile, &recording, NULL, run->options->full_detail);
-    ipro_recording_free(&recording);
-    int status = ipro_save_profile(profile, run->destination, IPRO_REPLACE_A_PROFILE, &run->result->kept_as, error);
-    return status == 0 ? 0 : keep_spool(run, status, error);
-}
-
-/* In the guardian, whose `run` is as it was when the command started. ipro may have got any distance from there. */
-static _Noreturn void finish_for_killed_ipro(struct run *run)
-{
-    uint64_t killed_ns = ipro_monotonic_ns();
-    struct ipro_error error;
-    int status = 0;
-    run->result->stage = IPRO_RUN_ENDED;
-    if (ipro_shard_is_running(&run->shard) && access(run->spool.path, F_OK) == 0)
-        status = write_killed_shard(run, killed_ns, &error);
-    (run->result->spool_kept ? ipro_spool_keep : ipro_spool_remove)(&run->spool);
-    status = end_rank(run, status, &error);
-    run->options->report_later(run->result, status, &error);
-    _exit(status != 0);
 }
 
 /* By the calendar's clock, the only one that nodes have in common. */
@@ -223,7 +143,7 @@ static double calendar_seconds_at(uint64_t monotonic_ns)
     return (double)now.tv_sec + ((double)now.tv_nsec - (double)(ipro_monotonic_ns() - monotonic_ns)) / 1e9;
 }
 
-static int start(struct run *run, struct ipro_error *error)
+static int start(struct ipro_run_state *run, struct ipro_error *error)
 {
     const struct ipro_run_options *options = run->options;
     struct ipro_preload preload;
@@ -244,20 +164,20 @@ static int start(struct run *run, struct ipro_error *error)
     return status;
 }
 
-static int finish(struct run *run, struct ipro_error *error)
+static int finish(struct ipro_run_state *run, struct ipro_error *error)
 {
     ipro_profile_set_number(&run->facts, IPRO_KEY_START_TIME, calendar_seconds_at(run->job.start_ns));
     if (run->shard.path && ipro_guardian_fork(&run->guardian, &run->job))
-        finish_for_killed_ipro(run);
+        ipro_rank_run_take_over(run);
     supervise(run);
     run->result->stage = IPRO_RUN_ENDED;
     run->result->wait_status = run->job.wait_status;
     run->result->has_summary = !run->shard.path;
     int status = write_profile(run, error);
-    return status == 0 ? 0 : keep_spool(run, status, error);
+    return status == 0 ? 0 : ipro_run_keep_spool(run, status, error);
 }
 
-static int find_program(struct run *run, struct ipro_error *error)
+static int find_program(struct ipro_run_state *run, struct ipro_error *error)
 {
     const char *name = run->options->command[0];
     run->program_path = *name ? ipro_program_find(name) : NULL;
@@ -273,26 +193,7 @@ static int find_program(struct run *run, struct ipro_error *error)
     return -ENOENT;
 }
 
-static int begin_rank(struct run *run, struct ipro_error *error)
-{
-    const struct ipro_run_options *options = run->options;
-    struct ipro_rank rank = ipro_rank_from_environment();
-    if (!options->shard_folder && (options->is_alone || rank.job_size < 2))
-        return 0;
-    char *folder =
-        options->shard_folder ? ipro_format("%s", options->shard_folder) : ipro_shard_folder_of(options->output);
-    int status = ipro_shard_begin(&run->shard, folder, rank, error);
-    free(folder);
-    run->destination = run->shard.path;
-    if (rank.job_size > 0) {
-        ipro_profile_set_number(&run->facts, IPRO_KEY_JOB_SIZE, (double)rank.job_size);
-        ipro_profile_set_text(&run->facts, IPRO_KEY_JOB_RANKS,
-                              ipro_intern_format(&run->facts.strings, "%zu", rank.number));
-    }
-    return status;
-}
-
-static int measure(struct run *run, struct ipro_error *error)
+static int measure(struct ipro_run_state *run, struct ipro_error *error)
 {
     const struct ipro_run_options *options = run->options;
     ipro_profile_init(&run->facts);
@@ -305,14 +206,14 @@ static int measure(struct run *run, struct ipro_error *error)
 
     int status = options->shard_folder ? 0 : ipro_output_check(options->output, SMALL_PROFILE_BYTES, error);
     if (status == 0)
-        status = begin_rank(run, error);
+        status = ipro_rank_run_begin(run, error);
     if (status == 0 && (status = ipro_spool_create(&run->spool, error)) == 0) {
         if ((status = start(run, error)) == 0)
             status = finish(run, error);
         (run->result->spool_kept ? ipro_spool_keep : ipro_spool_remove)(&run->spool);
     }
     if (run->shard.path)
-        status = end_rank(run, status, error);
+        status = ipro_rank_run_end(run, status, error);
     ipro_guardian_dismiss(&run->guardian);
     ipro_shard_free(&run->shard);
     ipro_job_free(&run->job);
@@ -323,7 +224,8 @@ static int measure(struct run *run, struct ipro_error *error)
 
 int ipro_run(const struct ipro_run_options *options, struct ipro_run_result *result, struct ipro_error *error)
 {
-    struct run run = {.options = options, .result = result, .destination = options->output, .own_pid = getpid()};
+    struct ipro_run_state run = {
+        .options = options, .result = result, .destination = options->output, .own_pid = getpid()};
     *result = (struct ipro_run_result){.output = options->output};
     ipro_profile_init(&result->profile);
     ipro_reserve_standard_descriptors();

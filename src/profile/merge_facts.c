@@ -103,13 +103,6 @@ static int add_run(struct ipro_merged_facts *merged, const struct ipro_profile *
     return 0;
 }
 
-static void add_ranks(struct ipro_rank_set *set, const char *ranks)
-{
-    for (size_t rank, last; ipro_rank_range_next(&ranks, &rank, &last);)
-        for (; rank <= last; rank++)
-            ipro_rank_set_add(set, rank);
-}
-
 static void add_fact(struct ipro_merged_facts *merged, const struct ipro_metadata *entry)
 {
     ipro_id id = IPRO_SET_ADD(merged->facts, .key = ipro_intern(&merged->strings, entry->key));
@@ -131,8 +124,8 @@ int ipro_merged_facts_add(struct ipro_merged_facts *merged, const struct ipro_pr
         return status;
     merged->profiles++;
     merged->job_size = fmax(merged->job_size, ipro_profile_number(part, IPRO_KEY_JOB_SIZE));
-    add_ranks(&merged->ranks, ipro_profile_text(part, IPRO_KEY_JOB_RANKS));
-    add_ranks(&merged->killed_ranks, ipro_profile_text(part, IPRO_KEY_KILLED_RANKS));
+    ipro_rank_set_add_text(&merged->ranks, ipro_profile_text(part, IPRO_KEY_JOB_RANKS));
+    ipro_rank_set_add_text(&merged->killed_ranks, ipro_profile_text(part, IPRO_KEY_KILLED_RANKS));
     for (size_t id = 1; id < part->metadata.count; id++)
         add_fact(merged, &part->metadata.items[id]);
     for (size_t id = 1; id < part->notes.count; id++) {

@@ -66,6 +66,27 @@ void ipro_profile_note(struct ipro_profile *profile, const char *topic, const ch
     IPRO_SET_ADD(profile->notes, ipro_intern(&profile->strings, topic), text);
 }
 
+bool ipro_profile_has_note(const struct ipro_profile *profile, const char *topic)
+{
+    for (size_t id = 1; id < profile->notes.count; id++)
+        if (strcmp(profile->notes.items[id].topic, topic) == 0)
+            return true;
+    return false;
+}
+
+void ipro_profile_copy_facts(struct ipro_profile *to, const struct ipro_profile *from)
+{
+    for (size_t id = 1; id < from->metadata.count; id++) {
+        const struct ipro_metadata *entry = &from->metadata.items[id];
+        if (entry->text)
+            ipro_profile_set_text(to, entry->key, entry->text);
+        else
+            ipro_profile_set_number(to, entry->key, entry->number);
+    }
+    for (size_t id = 1; id < from->notes.count; id++)
+        ipro_profile_note(to, from->notes.items[id].topic, "%s", from->notes.items[id].text);
+}
+
 ipro_id ipro_profile_add_file(struct ipro_profile *profile, const char *name)
 {
     return name ? IPRO_SET_ADD(profile->files, ipro_intern(&profile->strings, name)) : 0;

@@ -189,6 +189,10 @@ double ipro_profile_number(const struct ipro_profile *profile, const char *key);
 /* Something that a reader of the results must know. */
 void ipro_profile_note(struct ipro_profile *profile, const char *topic, const char *format, ...) IPRO_PRINTF(3, 4);
 
+bool ipro_profile_has_note(const struct ipro_profile *profile, const char *topic);
+/* The metadata and the notes. */
+void ipro_profile_copy_facts(struct ipro_profile *to, const struct ipro_profile *from);
+
 ipro_id ipro_profile_add_file(struct ipro_profile *profile, const char *name);
 /* A frame that stands for no code. */
 ipro_id ipro_profile_add_named_frame(struct ipro_profile *profile, const char *name, const char *module_name);

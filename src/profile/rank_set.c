@@ -45,3 +45,10 @@ bool ipro_rank_range_next(const char **text, size_t *first, size_t *last)
     *text = end + (*end == ',');
     return *first <= *last && *last < IPRO_MAX_RANKS;
 }
+
+void ipro_rank_set_add_text(struct ipro_rank_set *set, const char *ranks)
+{
+    for (size_t rank, last; ipro_rank_range_next(&ranks, &rank, &last);)
+        for (; rank <= last; rank++)
+            ipro_rank_set_add(set, rank);
+}

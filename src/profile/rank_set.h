@@ -16,6 +16,8 @@ struct ipro_rank_set {
 };
 
 void ipro_rank_set_add(struct ipro_rank_set *set, size_t rank);
+/* `ranks` may be NULL. */
+void ipro_rank_set_add_text(struct ipro_rank_set *set, const char *ranks);
 bool ipro_rank_set_has(const struct ipro_rank_set *set, size_t rank);
 /* The caller frees it; NULL for an empty set. */
 char *ipro_rank_set_text(const struct ipro_rank_set *set);

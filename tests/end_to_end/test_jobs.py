@@ -151,7 +151,10 @@ def test_a_fault_leaves_what_was_measured(ipro, mpi, job, way, fault):
 
 def test_each_program_of_a_line_is_measured(ipro, mpi, job):
     profile = ipro.run(*LAUNCHERS[mpi], "-n", "1", job, "finishes", ":", "-n", "1", job, "finishes", "too")
-    assert [row["command"] for row in profile.rows("processes")] == [f"{job} finishes", f"{job} finishes too"]
+    assert {row["rank"]: row["command"] for row in profile.rows("processes")} == {
+        0: f"{job} finishes",
+        1: f"{job} finishes too",
+    }
 
 
 def test_the_file_is_named_for_the_program_even_with_one_rank(ipro, mpi):
@@ -169,7 +172,9 @@ def test_a_line_without_a_program_is_a_plain_run(ipro):
 
 @both_ways
 def test_srun(ipro, srun, way):
-    profile = launch(ipro, way, [srun, "-n", "3", "--exclusive", "-c1", "--new-option"], "sh", "-c", "echo $SLURM_PROCID")
+    profile = launch(
+        ipro, way, [srun, "-n", "3", "--exclusive", "-c1", "--new-option"], "sh", "-c", "echo $SLURM_PROCID"
+    )
     assert sorted(profile.process.stdout.split()) == ["0", "1", "2"]
     assert profile.summary.count("Wrote out.ipro") == 1
     assert (facts(ipro)["processes"], facts(ipro)["job_ranks"]) == (3, "0-2")

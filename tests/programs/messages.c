@@ -88,7 +88,7 @@ static void one_sided_and_files(void)
     MPI_Get(in, 20, MPI_INT, next, 10, 20, MPI_INT, window);
     MPI_Fetch_and_op(out, in + 50, MPI_INT, next, 40, MPI_SUM, window);
     MPI_Rget_accumulate(out, 3, MPI_INT, in + 60, 3, MPI_INT, next, 50, 3, MPI_INT, MPI_SUM, window, &request);
-    MPI_Wait(&request, MPI_STATUS_IGNORE);
+    MPI_Wait(&request, MPI_STATUS_IGNORE); // NOLINT(clang-analyzer-optin.mpi.MPI-Checker): it knows no one-sided call
     MPI_Win_unlock_all(window);
     MPI_Win_free(&window);
     CHECK(MPI_File_open(WORLD, "data", MPI_MODE_CREATE | MPI_MODE_RDWR, MPI_INFO_NULL, &file) == MPI_SUCCESS);

@@ -4,6 +4,7 @@
 
 #include "analysis/cost_table.h"
 #include "formats/formats.h"
+#include "profile/merge.h"
 #include "profile/schema.h"
 #include "profile/store.h"
 #include "render/render.h"
@@ -201,6 +202,48 @@ static void a_total_counts_recursion_once(void **state)
     }
 }
 
-RUN_TESTS(cmocka_unit_test(the_store_gives_back_what_it_was_given), cmocka_unit_test(no_key_has_padding),
+static double sum_under(const struct ipro_profile *profile, const char *metric, const char *leaf)
+{
+    double sum = 0;
+    for (size_t i = 0; i < profile->values.count; i++) {
+        const struct ipro_value *value = &profile->values.items[i];
+        ipro_id stack = profile->contexts.items[value->context].stack;
+        if (value->metric == ipro_profile_find_metric(profile, metric) && stack &&
+            ipro_function_is_mark(profile, ipro_stack_function(profile, stack), leaf))
+            sum += value->value;
+    }
+    return sum;
+}
+
+static void a_merge_keeps_every_value_under_its_name(void **state)
+{
+    (void)state;
+    double seen = 0;
+    for (uint64_t seed = 1; seed <= 50; seed++) {
+        struct ipro_profile merged;
+        struct ipro_merger merger;
+        double expected = 0;
+        ipro_profile_init(&merged);
+        ipro_merger_init(&merger, &merged);
+        for (uint64_t i = 0; i < 4; i++) {
+            struct ipro_profile part;
+            make_random_profile(&part, seed * 4 + i);
+            for (size_t id = 1; id < part.metrics.count; id++)
+                part.metrics.items[id] = (struct ipro_metric){part.metrics.items[id].name, "s", "sum", false};
+            assert_int_equal(ipro_merger_add(&merger, &part, "part", &(struct ipro_error){0}), 0);
+            expected += sum_under(&part, "cpu_time", "thread");
+            ipro_profile_free(&part);
+        }
+        ipro_merger_finish(&merger);
+        assert_true(sum_under(&merged, "cpu_time", "thread") == expected);
+        seen += expected;
+        show_everything(&merged);
+        ipro_profile_free(&merged);
+    }
+    assert_true(seen > 0);
+}
+
+RUN_TESTS(cmocka_unit_test(a_merge_keeps_every_value_under_its_name),
+          cmocka_unit_test(the_store_gives_back_what_it_was_given), cmocka_unit_test(no_key_has_padding),
           cmocka_unit_test(a_damaged_file_is_refused_or_shown_and_never_crashes),
           cmocka_unit_test(a_total_counts_recursion_once))

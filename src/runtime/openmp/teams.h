@@ -30,7 +30,7 @@ struct ipro_membership {
 };
 
 /* In memory of the primary's that is never freed, so a late worker may look at it. */
-struct ipro_team {
+struct ipro_team {           // NOLINT(clang-analyzer-optin.performance.Padding): the gaps part the cache lines
     _Atomic uint64_t serial; /* 0 once it has ended */
     bool is_wrapped;         /* GCC's entry points were seen, so OMPT must not count it again */
     const void *code;
