@@ -17,7 +17,7 @@ add_library(ipro-core STATIC ${CORE_SOURCES} ${UNWIND_SOURCES})
 target_include_directories(ipro-core PUBLIC . ${PROJECT_SOURCE_DIR}/include)
 target_compile_definitions(ipro-core PUBLIC IPRO_VERSION="${PROJECT_VERSION}"
                            PRIVATE IPRO_RUNTIMES_FROM_PROGRAM="${IPRO_RUNTIME_DIR_FROM_PROGRAM}")
-target_link_libraries(ipro-core PUBLIC PkgConfig::SQLITE PkgConfig::ELFUTILS PkgConfig::ZLIB stdc++ m)
+target_link_libraries(ipro-core PUBLIC PkgConfig::SQLITE PkgConfig::ELFUTILS PkgConfig::ZLIB stdc++ m pthread)
 if(IPRO_SANITIZE)
     target_compile_options(ipro-core PUBLIC -fsanitize=address,undefined -fno-sanitize-recover=all)
     target_link_options(ipro-core PUBLIC -fsanitize=address,undefined)

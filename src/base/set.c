@@ -5,14 +5,24 @@
 
 #include <string.h>
 
+static uint64_t mix(uint64_t hash, uint64_t word)
+{
+    hash = (hash ^ word) * UINT64_C(0x9e3779b97f4a7c15);
+    return hash ^ hash >> 32;
+}
+
 uint64_t ipro_hash(const void *bytes, size_t size)
 {
-    uint64_t hash = size;
-    for (size_t at = 0; at < size; at += sizeof hash) {
-        uint64_t word = 0;
-        memcpy(&word, (const char *)bytes + at, size - at < sizeof word ? size - at : sizeof word);
-        hash = (hash ^ word) * UINT64_C(0x9e3779b97f4a7c15);
-        hash ^= hash >> 32;
+    uint64_t hash = size, word;
+    size_t at = 0;
+    for (; at + sizeof word <= size; at += sizeof word) {
+        memcpy(&word, (const char *)bytes + at, sizeof word);
+        hash = mix(hash, word);
+    }
+    if (at < size) {
+        for (word = 0; size > at; size--)
+            word = word << 8 | ((const uint8_t *)bytes)[size - 1];
+        hash = mix(hash, word);
     }
     return hash * UINT64_C(0xbf58476d1ce4e5b9) >> 24;
 }

@@ -4,6 +4,8 @@
 #include "base/text.h"
 
 #include <dirent.h>
+#include <pthread.h>
+#include <sched.h>
 #include <string.h>
 #include <sys/stat.h>
 
@@ -73,17 +75,62 @@ int ipro_list_merge_inputs(ipro_path_list *paths, char *const *operands, const c
     return check_distinct(paths, output, error);
 }
 
+/* Reading takes four fifths of the time, so threads share it. They add in turn, which keeps the result the same. */
+struct queue {
+    struct ipro_merger *merger;
+    char *const *paths;
+    size_t count;
+    ipro_profile_reader *read;
+    pthread_mutex_t lock;
+    pthread_cond_t turned;
+    size_t taken;
+    size_t added;
+    int status;
+    struct ipro_error *error;
+};
+
+static void *read_and_add(void *state)
+{
+    struct queue *queue = state;
+    pthread_mutex_lock(&queue->lock);
+    while (queue->status == 0 && queue->taken < queue->count) {
+        size_t turn = queue->taken++;
+        struct ipro_profile part;
+        struct ipro_error error;
+        pthread_mutex_unlock(&queue->lock);
+        ipro_profile_init(&part);
+        int status = queue->read(&part, queue->paths[turn], &error);
+
+        pthread_mutex_lock(&queue->lock);
+        while (queue->added != turn)
+            pthread_cond_wait(&queue->turned, &queue->lock);
+        if (queue->status == 0) {
+            queue->status = status ? status : ipro_merger_add(queue->merger, &part, queue->paths[turn], &error);
+            if (queue->status != 0)
+                *queue->error = error;
+        }
+        ipro_profile_free(&part);
+        queue->added++;
+        pthread_cond_broadcast(&queue->turned);
+    }
+    pthread_mutex_unlock(&queue->lock);
+    return NULL;
+}
+
 int ipro_merge_files(struct ipro_merger *merger, char *const *paths, size_t count, ipro_profile_reader *read,
                      struct ipro_error *error)
 {
-    int status = 0;
-    for (size_t i = 0; status == 0 && i < count; i++) {
-        struct ipro_profile part;
-        ipro_profile_init(&part);
-        status = read(&part, paths[i], error);
-        if (status == 0)
-            status = ipro_merger_add(merger, &part, paths[i], error);
-        ipro_profile_free(&part);
-    }
-    return status;
+    enum { MOST_THREADS = 4, FILES_PER_THREAD = 8 };
+    struct queue queue = {merger,        paths, count, read, PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER,
+                          .error = error};
+    pthread_t threads[MOST_THREADS];
+    cpu_set_t allowed;
+    size_t started = 1, cores = sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? (size_t)CPU_COUNT(&allowed) : 1;
+    while (started < MOST_THREADS && started < cores && started < count / FILES_PER_THREAD &&
+           pthread_create(&threads[started], NULL, read_and_add, &queue) == 0)
+        started++;
+    read_and_add(&queue);
+    while (--started > 0)
+        pthread_join(threads[started], NULL);
+    return queue.status;
 }

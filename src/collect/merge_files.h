@@ -14,6 +14,7 @@ int ipro_list_profiles(ipro_path_list *paths, const char *folder, struct ipro_er
 /* The files that the operands name or hold. Refuses a file that comes twice, and the output. */
 int ipro_list_merge_inputs(ipro_path_list *paths, char *const *operands, const char *output, struct ipro_error *error);
 
+/* `read` may be called on several threads at once. */
 int ipro_merge_files(struct ipro_merger *merger, char *const *paths, size_t count, ipro_profile_reader *read,
                      struct ipro_error *error);
 

@@ -86,12 +86,15 @@ int ipro_shard_folder_merge(const char *folder, struct ipro_profile *result, str
     size_t shards = 0;
     ipro_merger_init(&merger, result);
     int status = ipro_list_profiles(&paths, folder, error);
-    for (size_t i = 0; status == 0 && i < paths.count; i++) {
-        if (!is_ours(ipro_base_name(paths.items[i])))
-            continue;
-        status = ipro_merge_files(&merger, &paths.items[i], 1, ipro_store_read, error);
-        shards++;
+    for (size_t i = 0; i < paths.count; i++) {
+        char *path = paths.items[i];
+        if (is_ours(ipro_base_name(path))) {
+            paths.items[i] = paths.items[shards];
+            paths.items[shards++] = path;
+        }
     }
+    if (status == 0)
+        status = ipro_merge_files(&merger, paths.items, shards, ipro_store_read, error);
     ipro_merger_finish(&merger);
     ipro_path_list_free(&paths);
     if (status != 0 || shards > 0)

@@ -59,24 +59,24 @@ static int damaged(const struct reader *reader, const char *table, const char *p
     return ipro_refuse(reader->error, damaged_remedy, "%s is damaged: table %s: %s", reader->path, table, problem);
 }
 
-static bool read_reference(sqlite3_stmt *row, int column, size_t count, ipro_id *id)
+static bool read_reference(sqlite3_value *cell, size_t count, ipro_id *id)
 {
-    int64_t value = sqlite3_column_int64(row, column);
+    int64_t value = sqlite3_value_int64(cell);
     *id = (ipro_id)value;
     return value > 0 && (uint64_t)value < count;
 }
 
-static bool read_field(struct reader *reader, sqlite3_stmt *row, int column, const struct ipro_field *field,
-                       size_t target_count, void *value)
+static bool read_field(struct reader *reader, sqlite3_value *cell, const struct ipro_field *field, size_t target_count,
+                       void *value)
 {
-    bool is_null = sqlite3_column_type(row, column) == SQLITE_NULL;
+    bool is_null = sqlite3_value_type(cell) == SQLITE_NULL;
     if (field->type == IPRO_FIELD_TEXT)
-        *(const char **)value = ipro_intern(&reader->profile->strings, (const char *)sqlite3_column_text(row, column));
+        *(const char **)value = ipro_intern(&reader->profile->strings, (const char *)sqlite3_value_text(cell));
     else if (field->type == IPRO_FIELD_INTEGER)
-        *(int64_t *)value = is_null ? IPRO_UNKNOWN : sqlite3_column_int64(row, column);
+        *(int64_t *)value = is_null ? IPRO_UNKNOWN : sqlite3_value_int64(cell);
     else if (field->type == IPRO_FIELD_REAL)
-        *(double *)value = is_null ? NAN : sqlite3_column_double(row, column);
-    else if (!is_null && !read_reference(row, column, target_count, value))
+        *(double *)value = is_null ? NAN : sqlite3_value_double(cell);
+    else if (!is_null && !read_reference(cell, target_count, value))
         return false;
     return !is_null || !field->required;
 }
@@ -118,8 +118,8 @@ static int read_entity(struct reader *reader, const struct ipro_entity *entity)
         size_t id = set->count;
         memset(item, 0, entity->item_bytes);
         for (int i = 0; valid && entity->fields[i].name; i++)
-            valid = read_field(reader, rows, i + 1, &entity->fields[i], targets[i] ? targets[i]->count : 0,
-                               item + entity->fields[i].offset);
+            valid = read_field(reader, sqlite3_column_value(rows, i + 1), &entity->fields[i],
+                               targets[i] ? targets[i]->count : 0, item + entity->fields[i].offset);
         valid = valid && (uint64_t)sqlite3_column_int64(rows, 0) == id && ipro_set_add(set, item) == id;
     }
     free(item);
@@ -130,9 +130,9 @@ static bool read_column(struct ipro_profile *profile, sqlite3_stmt *row)
 {
     struct ipro_value value = {0};
     ipro_id count;
-    if (!read_reference(row, 0, profile->metrics.count, &value.metric) ||
-        !read_reference(row, 1, profile->locations.count, &value.location) ||
-        !read_reference(row, 2, profile->contexts.count, &count))
+    if (!read_reference(sqlite3_column_value(row, 0), profile->metrics.count, &value.metric) ||
+        !read_reference(sqlite3_column_value(row, 1), profile->locations.count, &value.location) ||
+        !read_reference(sqlite3_column_value(row, 2), profile->contexts.count, &count))
         return false;
     uLongf expected = (uLongf)count * IPRO_STORE_VALUE_BYTES, size = expected;
     uint8_t *bytes = ipro_alloc(expected, 1);

@@ -284,6 +284,16 @@ def test_bad_input_changes_nothing(ipro, inputs, message):
     assert before == {path: path.read_bytes() for path in ipro.folder.rglob("*") if path.is_file()}
 
 
+def test_many_files_merge_in_order_and_the_first_bad_one_is_named(ipro):
+    shards = make_shards(ipro, range(24), 24)
+    assert ipro("merge", "parts", "-o", "out.ipro").returncode == 0
+    pids = "SELECT number FROM locations WHERE kind = 'process' ORDER BY id"
+    assert query(ipro, pids) == [query(ipro, pids, shard)[0] for shard in shards]
+    for shard in shards[11:]:
+        os.truncate(ipro.folder / shard, 3000)
+    assert f"{shards[11]} is truncated" in ipro("merge", "parts", "-o", "out.ipro").stderr
+
+
 def content(ipro, file):
     rows = Profile(ipro, file).rows("processes")
     return [(row["pid"], row["cpu_time"]) for row in rows], query(ipro, "SELECT * FROM notes", file)
