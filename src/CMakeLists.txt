@@ -59,9 +59,18 @@ function(add_runtime name)
     install(TARGETS ${name} DESTINATION ${CMAKE_INSTALL_LIBDIR}/ipro)
 endfunction()
 
-add_runtime(ipro-runtime)
-add_runtime(ipro-runtime-calls runtime/calls/arch_${CMAKE_SYSTEM_PROCESSOR}.c runtime/calls/arcs.c runtime/calls/gprof.c
+add_library(ipro-calls OBJECT runtime/calls/arch_${CMAKE_SYSTEM_PROCESSOR}.c runtime/calls/arcs.c runtime/calls/gprof.c
             runtime/calls/instrumented.c runtime/calls/jumps.c)
+file(GLOB HEAP_SOURCES CONFIGURE_DEPENDS runtime/heap/*.c)
+add_library(ipro-heap OBJECT ${HEAP_SOURCES})
+target_link_libraries(ipro-calls PRIVATE ipro-guest)
+target_link_libraries(ipro-heap PRIVATE ipro-guest)
+target_compile_options(ipro-heap PRIVATE -fno-builtin-malloc -fno-builtin-free -fno-builtin-realloc)
 set_source_files_properties(runtime/calls/gprof.c PROPERTIES COMPILE_OPTIONS -mgeneral-regs-only)
+
+add_runtime(ipro-runtime)
+add_runtime(ipro-runtime-calls $<TARGET_OBJECTS:ipro-calls>)
+add_runtime(ipro-runtime-heap $<TARGET_OBJECTS:ipro-heap>)
+add_runtime(ipro-runtime-calls-heap $<TARGET_OBJECTS:ipro-calls> $<TARGET_OBJECTS:ipro-heap>)
 
 add_subdirectory(libipro)

@@ -19,6 +19,7 @@ void ipro_table_free(struct ipro_table *table)
 {
     free((void *)table->columns);
     free(table->cells.items);
+    free(table->chart.values);
     free(table->meta.items);
     free(table->lead.items);
     free(table->notes.items);

@@ -51,6 +51,13 @@ struct ipro_meta {
     struct ipro_cell cell;
 };
 
+/* Bytes over time, for a terminal: each value is the most in its part of the time. */
+struct ipro_chart {
+    double *values; /* the table frees them */
+    size_t count;
+    double seconds;
+};
+
 struct ipro_table {
     const char *view;
     const struct ipro_column *columns;
@@ -61,6 +68,7 @@ struct ipro_table {
     IPRO_VECTOR(struct ipro_meta) meta;
     IPRO_VECTOR(const char *) lead;  /* for people, above the rows: what `meta` says */
     IPRO_VECTOR(const char *) notes; /* for everyone, below them */
+    struct ipro_chart chart;
     struct ipro_strings strings;
 };
 

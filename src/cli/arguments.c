@@ -70,14 +70,14 @@ static int take_option(struct ipro_arguments *arguments, char ***argv)
     given.option = find_option(command, **argv, &given.value);
     if (!given.option)
         return unknown_option(command, **argv);
-    if (!given.option->value_name && given.value)
+    if (!given.option->value_name && !given.option->choice && given.value)
         return ipro_usage_error(command, NULL, "%s takes no value", given.option->name);
     if (given.option->value_name && !given.value && (*argv)[1] && strcmp((*argv)[1], "--") != 0)
         given.value = *++*argv;
     if (given.option->value_name && (!given.value || !given.value[0]))
         return ipro_usage_error(command, NULL, "%s needs a value: %s", given.option->name, given.option->value_name);
     if (!given.value)
-        given.value = "";
+        given.value = given.option->choice ? given.option->choice(0).name : "";
     int status = given.option->choice ? choose(command, &given) : 0;
     IPRO_PUSH(arguments->options, given);
     return status;

@@ -8,7 +8,7 @@
 #include <stdbool.h>
 #include <stdio.h>
 
-enum { IPRO_EXIT_FAILURE = 1, IPRO_EXIT_USAGE = 2 };
+enum { IPRO_EXIT_FAILURE = 1, IPRO_EXIT_USAGE = 2, IPRO_EXIT_GATE = 3 };
 
 struct ipro_choice {
     const char *name; /* NULL past the last */
@@ -19,7 +19,7 @@ struct ipro_choice {
 struct ipro_option {
     const char *name;
     char letter;
-    const char *value_name; /* NULL for a switch */
+    const char *value_name; /* NULL for a switch; one with choices may still have one attached, as in --heap=sampled */
     const char *help;
     struct ipro_choice (*choice)(size_t index); /* the values that it takes, if only some */
 };

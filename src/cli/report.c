@@ -2,6 +2,7 @@
 #include "cli/shared.h"
 
 #include "analysis/views.h"
+#include "cli/leaks.h"
 #include "render/render.h"
 
 #include <limits.h>
@@ -83,7 +84,7 @@ const struct ipro_command ipro_command_report = {
     .least_operands = 1,
     .most_operands = 1,
     .options = (const struct ipro_option *const[]){&view, &format, IPRO_FILTER_OPTIONS, &ipro_option_include,
-                                                   &ipro_option_exclude, &sort, &model, &all, &limit,
+                                                   &ipro_option_exclude, &sort, &model, &all, &limit, IPRO_LEAK_OPTIONS,
                                                    &ipro_option_output, NULL},
     .run = report,
 };

@@ -2,6 +2,7 @@
 #include "cli/shared.h"
 
 #include "base/text.h"
+#include "cli/leaks.h"
 #include "collect/launcher_line.h"
 #include "collect/preload.h"
 #include "spool/marks.h"
@@ -25,6 +26,20 @@ static struct ipro_choice clock_choice(size_t index)
     return choices[index];
 }
 
+static struct ipro_choice heap_choice(size_t index)
+{
+    static const enum ipro_heap_mode exact = IPRO_HEAP_EXACT, sampled = IPRO_HEAP_SAMPLED;
+    static const struct ipro_choice choices[] = {
+        {"exact", "every block, and leaks", &exact},
+        {"sampled", "estimates, at almost no cost", &sampled},
+        {0},
+    };
+    return choices[index];
+}
+
+static const struct ipro_option heap = {"--heap", 0, NULL, "record allocations; --heap=MODE chooses how:", heap_choice};
+static const struct ipro_option memcheck = {"--memcheck", 0, NULL,
+                                            "find invalid accesses with Valgrind, in place of sampling", NULL};
 static const struct ipro_option rate = {"--rate", 0, "HZ", "samples for each second of CPU time (250)", NULL};
 static const struct ipro_option clock_option = {"--clock", 0, "CLOCK", "what drives the sampling:", clock_choice};
 static const struct ipro_option meta = {"--meta", 0, "KEY=VALUE", "record this with the run; may be repeated", NULL};
@@ -66,43 +81,71 @@ static void report(struct ipro_run_result *result, int status, const struct ipro
         ipro_print_error(error);
 }
 
-/* All that were given but the output. The caller frees only the array. */
-static char **flags_for_ranks(const struct ipro_arguments *arguments)
+/* All that were given but the output. The caller frees the array. */
+static char **flags_for_ranks(const struct ipro_arguments *arguments, struct ipro_strings *strings)
 {
-    IPRO_VECTOR(char *) words = {0};
+    IPRO_VECTOR(const char *) words = {0};
     for (size_t i = 0; i < arguments->options.count; i++) {
         const struct ipro_given_option *given = &arguments->options.items[i];
-        if (given->option == &ipro_option_output)
-            continue;
-        IPRO_PUSH(words, (char *)given->option->name);
-        if (given->option->value_name)
-            IPRO_PUSH(words, (char *)given->value);
+        const char *path = given->option == &ipro_option_suppressions
+                               ? ipro_intern_owned(strings, realpath(given->value, NULL))
+                               : NULL;
+        if (given->option != &ipro_option_output)
+            IPRO_PUSH(words, ipro_intern_format(strings, "%s%s%s", given->option->name, *given->value ? "=" : "",
+                                                path ? path : given->value));
     }
     IPRO_PUSH(words, NULL);
-    return words.items;
+    return (char **)words.items;
 }
 
-static int run_and_report(const struct ipro_run_options *options)
+static int run_and_report(const struct ipro_run_options *options, bool fails_on_leak)
 {
     struct ipro_run_result result;
     struct ipro_error error;
     int status = ipro_run(options, &result, &error), wait_status = result.wait_status;
     enum ipro_run_stage stage = result.stage;
     report(&result, status, &error);
+    int gate = fails_on_leak && result.has_summary && wait_status == 0 ? ipro_check_leaks(&result.profile) : 0;
     ipro_run_result_free(&result);
     if (stage == IPRO_RUN_ENDED)
-        return end_as_command_did(wait_status);
+        return gate ? gate : end_as_command_did(wait_status);
     return stage == IPRO_RUN_PREPARING ? IPRO_EXIT_FAILURE : status == -ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN;
 }
 
-static int run(const struct ipro_arguments *arguments)
+static int choose_measuring(const struct ipro_arguments *arguments, struct ipro_measuring *measuring)
 {
     long rate_hz = IPRO_DEFAULT_RATE_HZ,
          trace_visits = ipro_option_value(arguments, &trace) ? IPRO_DEFAULT_TRACE_VISITS : 0;
     if (!ipro_option_number(arguments, &rate, 1, MAX_RATE_HZ, &rate_hz) ||
         !ipro_option_number(arguments, &trace_limit, 1, IPRO_MAX_TRACE_VISITS, &trace_visits))
         return IPRO_EXIT_USAGE;
-    int status = 0;
+    bool uses_memcheck = ipro_option_value(arguments, &memcheck);
+    bool needs_leaks = ipro_option_value(arguments, &ipro_option_fail_on_leak) ||
+                       ipro_option_value(arguments, &ipro_option_suppress) ||
+                       ipro_option_value(arguments, &ipro_option_suppressions);
+    *measuring = (struct ipro_measuring){
+        .clock = *(const enum ipro_clock *)ipro_option_choice(arguments, &clock_option),
+        .rate_hz = (double)rate_hz,
+        .counts_calls = ipro_option_value(arguments, &calls),
+        .heap = ipro_option_value(arguments, &heap) || (needs_leaks && !uses_memcheck)
+                    ? *(const enum ipro_heap_mode *)ipro_option_choice(arguments, &heap)
+                    : IPRO_HEAP_OFF,
+        .uses_memcheck = uses_memcheck,
+        .trace_visits = (uint64_t)trace_visits,
+    };
+    if (uses_memcheck && (measuring->heap || measuring->counts_calls || trace_visits))
+        return ipro_usage_error(arguments->command, NULL,
+                                "--memcheck runs the program in Valgrind, where ipro measures nothing; give --heap, "
+                                "--calls and --trace a run of their own");
+    if (needs_leaks && measuring->heap == IPRO_HEAP_SAMPLED)
+        return ipro_usage_error(arguments->command, NULL, "--heap=sampled finds no leaks; use --heap");
+    return 0;
+}
+
+static int run(const struct ipro_arguments *arguments)
+{
+    struct ipro_measuring measuring;
+    int status = choose_measuring(arguments, &measuring);
     IPRO_VECTOR(const char *) pairs = {0};
     for (size_t i = 0; i < arguments->options.count && status == 0; i++) {
         const char *pair = arguments->options.items[i].value;
@@ -123,25 +166,32 @@ static int run(const struct ipro_arguments *arguments)
     const char *launched =
         ipro_option_value(arguments, &alone) ? NULL : ipro_launcher_program(arguments->operands.items);
     char *usual_output = ipro_format("%.200s.ipro", ipro_base_name(launched ? launched : arguments->operands.items[0]));
-    char **rank_flags = flags_for_ranks(arguments);
+    struct ipro_strings strings = {0};
+    char **rank_flags = flags_for_ranks(arguments, &strings);
+    struct ipro_suppressions suppressions = {0};
+    struct ipro_error error;
+    if (status == 0 && ipro_gather_suppressions(arguments, &suppressions, &error) != 0)
+        status = ipro_print_error(&error);
     if (status == 0)
-        status = run_and_report(&(struct ipro_run_options){
-            .command = arguments->operands.items,
-            .own_argv = arguments->own_argv,
-            .output = output ? output : usual_output,
-            .pairs = pairs.items,
-            .pair_count = pairs.count,
-            .measuring = {.clock = *(const enum ipro_clock *)ipro_option_choice(arguments, &clock_option),
-                          .rate_hz = (double)rate_hz,
-                          .counts_calls = ipro_option_value(arguments, &calls),
-                          .trace_visits = (uint64_t)trace_visits},
-            .wait_for_all = ipro_option_value(arguments, &wait_all),
-            .full_detail = ipro_option_value(arguments, &ipro_option_full_detail),
-            .is_alone = ipro_option_value(arguments, &alone),
-            .shard_folder = ipro_option_value(arguments, &shard_folder),
-            .rank_flags = rank_flags,
-            .report_later = report,
-        });
+        status = run_and_report(
+            &(struct ipro_run_options){
+                .command = arguments->operands.items,
+                .own_argv = arguments->own_argv,
+                .output = output ? output : usual_output,
+                .pairs = pairs.items,
+                .pair_count = pairs.count,
+                .measuring = measuring,
+                .suppressions = &suppressions,
+                .wait_for_all = ipro_option_value(arguments, &wait_all),
+                .full_detail = ipro_option_value(arguments, &ipro_option_full_detail),
+                .is_alone = ipro_option_value(arguments, &alone),
+                .shard_folder = ipro_option_value(arguments, &shard_folder),
+                .rank_flags = rank_flags,
+                .report_later = report,
+            },
+            ipro_option_value(arguments, &ipro_option_fail_on_leak));
+    ipro_suppressions_free(&suppressions);
+    ipro_strings_free(&strings);
     free(rank_flags);
     free(usual_output);
     free(pairs.items);
@@ -156,8 +206,8 @@ const struct ipro_command ipro_command_run = {
     .least_operands = 1,
     .most_operands = SIZE_MAX,
     .operands_end_options = true,
-    .options =
-        (const struct ipro_option *const[]){&ipro_option_output, &calls, &trace, &trace_limit, &meta, &wait_all, &rate,
-                                            &clock_option, &ipro_option_full_detail, &alone, &shard_folder, NULL},
+    .options = (const struct ipro_option *const[]){&ipro_option_output, &heap, IPRO_LEAK_OPTIONS, &memcheck, &calls,
+                                                   &trace, &trace_limit, &meta, &wait_all, &rate, &clock_option,
+                                                   &ipro_option_full_detail, &alone, &shard_folder, NULL},
     .run = run,
 };

@@ -4,8 +4,10 @@
 #include "analysis/views.h"
 #include "base/files.h"
 #include "base/text.h"
+#include "cli/leaks.h"
 #include "collect/spool_folder.h"
 #include "formats/formats.h"
+#include "profile/heap.h"
 #include "profile/pop.h"
 #include "render/render.h"
 
@@ -14,7 +16,8 @@
 #include <sys/stat.h>
 
 const struct ipro_option ipro_option_output = {"--output", 'o', "FILE", "where to write", NULL};
-const struct ipro_option ipro_option_metric = {"--metric", 0, "NAME", "cpu_time (the default) or samples", NULL};
+const struct ipro_option ipro_option_metric = {
+    "--metric", 0, "NAME", "cpu_time (the default), samples, peak_bytes, allocations and others", NULL};
 const struct ipro_option ipro_option_function = {"--function", 0, "PATTERN",
                                                  "only stacks through a function that matches", NULL};
 const struct ipro_option ipro_option_process = {"--process", 0, "PID|PATTERN",
@@ -86,16 +89,23 @@ int ipro_write_from_profile(const struct ipro_arguments *arguments, ipro_profile
     struct ipro_profile profile;
     struct ipro_selection selection = {0};
     ipro_profile_init(&profile);
-    int result = ipro_read_profile(&profile, arguments->operands.items[0], &error);
-    if (result == -ENOENT)
+    struct ipro_suppressions suppressions;
+    int result = ipro_gather_suppressions(arguments, &suppressions, &error);
+    if (result == 0 && (result = ipro_read_profile(&profile, arguments->operands.items[0], &error)) == -ENOENT)
         suggest_recovery(arguments->operands.items[0], &error);
+    if (result == 0)
+        ipro_suppressions_apply(&suppressions, &profile);
     if (result == 0)
         result = ipro_select(&selection, &profile, &filter, &error);
     if (result == 0)
         result = write_selection(arguments, &selection, write, &error);
+    int status = result != 0                                               ? ipro_print_error(&error)
+                 : ipro_option_value(arguments, &ipro_option_fail_on_leak) ? ipro_check_leaks(&profile)
+                                                                           : 0;
+    ipro_suppressions_free(&suppressions);
     ipro_selection_free(&selection);
     ipro_profile_free(&profile);
-    return result == 0 ? 0 : ipro_print_error(&error);
+    return status;
 }
 
 static void suggest_next_step(const struct ipro_run_result *result)
@@ -108,11 +118,13 @@ static void suggest_next_step(const struct ipro_run_result *result)
         if (strcmp(profile->notes.items[id].topic, "still-running") == 0 && !result->spool_kept)
             fputs("To wait for every descendant, add --wait-all.\n", stderr);
     ipro_say(stderr, "Wrote %s. Next: ipro report %s%s --view %s", result->output, prefix, file,
-             ipro_profile_find_metric(profile, "calls") ? "arcs"
-             : profile->spans.count > 1                 ? "imbalance"
-             : profile->regions.count > 1               ? "regions"
-             : is_crowd                                 ? "processes"
-                                                        : "tree");
+             ipro_profile_text(profile, IPRO_KEY_MEMCHECK) ? "errors"
+             : ipro_profile_text(profile, IPRO_KEY_HEAP)   ? "heap"
+             : ipro_profile_find_metric(profile, "calls")  ? "arcs"
+             : profile->spans.count > 1                    ? "imbalance"
+             : profile->regions.count > 1                  ? "regions"
+             : is_crowd                                    ? "processes"
+                                                           : "tree");
     if (profile->events.count > 1)
         ipro_say(stderr, "For Perfetto: ipro export %s%s --to trace -o trace.json", prefix, file);
     free(file);
@@ -142,6 +154,12 @@ void ipro_print_run_result(struct ipro_run_result *result, bool is_saved)
             print_briefly(ipro_view_mpi, &selection);
         if (result->profile.spans.count > 1)
             print_briefly(ipro_view_pop, &selection);
+        if (ipro_profile_text(&result->profile, IPRO_KEY_HEAP))
+            print_briefly(ipro_view_heap, &selection);
+        if (ipro_profile_text(&result->profile, IPRO_KEY_MEMCHECK))
+            print_briefly(ipro_view_errors, &selection);
+        if (ipro_profile_number(&result->profile, IPRO_KEY_LEAK_SCANS) > 0)
+            print_briefly(ipro_view_leaks, &selection);
     }
     ipro_selection_free(&selection);
     if (result->kept_as)

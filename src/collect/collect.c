@@ -5,6 +5,7 @@
 #include "base/units.h"
 #include "collect/locations.h"
 #include "collect/marks.h"
+#include "collect/memory.h"
 #include "collect/stacks.h"
 #include "collect/thinning.h"
 #include "profile/store.h"
@@ -37,6 +38,11 @@ static void note_losses(struct ipro_profile *profile, const struct ipro_recordin
              "could not be stored in full, past a thread's limit of sites and peers, or 16,384 persistent sends"},
         [IPRO_LOST_TASKS] = {"OpenMP task", "OpenMP tasks",
                              "went uncounted and may show as waiting, since the program has more than 512 kinds"},
+        [IPRO_LOST_ALLOCATIONS] = {"allocation", "allocations",
+                                   "could not be recorded, for want of room in the spool or of memory"},
+        [IPRO_LOST_HEAP_STACKS] =
+            {"allocation", "allocations",
+             "came with a new stack after 256 MiB of the spool were used, and lie under [incomplete]"},
         [IPRO_LOST_CALLS] = {"call", "calls", "could not be counted, for want of room in the spool or of memory"},
     };
     for (size_t kind = 0; kind < IPRO_LOSS_KINDS; kind++)
@@ -90,6 +96,8 @@ void ipro_collect(struct ipro_profile *profile, struct ipro_recording *recording
     ipro_add_calls(profile, recording);
     ipro_add_mpi(profile, recording);
     ipro_add_pop(profile, recording);
+    ipro_add_usage(profile, recording);
+    ipro_add_heap(profile, recording);
     complete_metadata(profile);
     note_pauses(profile, recording);
     note_losses(profile, recording);

@@ -3,6 +3,7 @@
 
 #include "base/text.h"
 #include "profile/calls.h"
+#include "profile/heap.h"
 #include "spool/perf_clock.h"
 #include "sys/machine.h"
 
@@ -85,12 +86,17 @@ int ipro_preload_prepare(struct ipro_preload *preload, const struct ipro_spool_f
         ipro_profile_set_text(profile, IPRO_KEY_CALLS, "counted");
     if (measuring.trace_visits)
         ipro_profile_set_number(profile, "trace_limit", (double)measuring.trace_visits);
+    if (measuring.heap)
+        ipro_profile_set_text(profile, IPRO_KEY_HEAP, measuring.heap == IPRO_HEAP_EXACT ? "exact" : "sampled");
+    char *name =
+        ipro_format("libipro-runtime%s%s.so", measuring.counts_calls ? "-calls" : "", measuring.heap ? "-heap" : "");
     if (result == 0)
-        result = find_runtime(&runtime, measuring.counts_calls ? "libipro-runtime-calls.so" : "libipro-runtime.so",
-                              spool, error);
+        result = find_runtime(&runtime, name, spool, error);
+    free(name);
     if (result == 0) {
-        preload->settings_entry = ipro_format(IPRO_SETTINGS_PREFIX "%c%" PRIu64 ",%" PRIu64 ":%s", measuring.clock,
-                                              (uint64_t)(1e9 / measuring.rate_hz), measuring.trace_visits, spool->path);
+        preload->settings_entry = ipro_format(IPRO_SETTINGS_PREFIX "%c%s%" PRIu64 ",%" PRIu64 ":%s", measuring.clock,
+                                              (char[]){(char)measuring.heap, 0}, (uint64_t)(1e9 / measuring.rate_hz),
+                                              measuring.trace_visits, spool->path);
         char **room = ipro_alloc(ipro_handover_words(environ, runtime), sizeof *room);
         preload->environment = ipro_handover_build(room, environ, runtime, preload->settings_entry);
     }

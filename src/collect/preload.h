@@ -13,6 +13,8 @@ struct ipro_measuring {
     enum ipro_clock clock;
     double rate_hz;
     bool counts_calls;
+    enum ipro_heap_mode heap;
+    bool uses_memcheck;    /* in place of the runtime */
     uint64_t trace_visits; /* the most for each process; 0 for no trace */
 };
 

@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "code/binary.h"
 #include "collect/image_reader.h"
+#include "collect/watch.h"
 #include "sys/processes.h"
 #include "unwind/unwind.h"
 
@@ -34,6 +35,9 @@ void ipro_recording_free(struct ipro_recording *recording)
     free(recording->arcs.items);
     free(recording->spans.items);
     free(recording->mpi_calls.items);
+    free(recording->heaps.items);
+    free(recording->sites.items);
+    free(recording->usage.items);
     free(recording->events.items);
 }
 
@@ -162,6 +166,9 @@ static const struct {
     [IPRO_RECORD_PARALLEL] = {sizeof(struct ipro_parallel_record), ipro_read_parallel},
     [IPRO_RECORD_SPAN] = {sizeof(struct ipro_span_record), ipro_read_span},
     [IPRO_RECORD_MPI] = {sizeof(struct ipro_mpi_record), ipro_read_mpi},
+    [IPRO_RECORD_HEAP] = {sizeof(struct ipro_heap_record), ipro_read_heap},
+    [IPRO_RECORD_SITE] = {sizeof(struct ipro_site_record), ipro_read_site},
+    [IPRO_RECORD_SIZES] = {sizeof(struct ipro_sizes_record), ipro_read_sizes},
 };
 
 /* Only a trace refers to later records, so it alone needs a second pass. */
@@ -193,7 +200,9 @@ void ipro_recording_add_image(struct ipro_recording *recording, const void *byte
     reader->cell_count = size / IPRO_SPOOL_CELL_BYTES;
     reader->image = recording->images.count;
     reader->cells = ipro_alloc(reader->cell_count, sizeof *reader->cells);
-    IPRO_PUSH(recording->images, {.start_cpu_ns = header->start_cpu_ns,
+    IPRO_PUSH(recording->images, {.pid = header->pid,
+                                  .start_ns = header->start_ns,
+                                  .start_cpu_ns = header->start_cpu_ns,
                                   .end_cpu_ns = header->end_cpu_ns,
                                   .children_cpu_ns = header->children_cpu_ns,
                                   .exited = header->exited != 0,
@@ -248,6 +257,7 @@ void ipro_recording_read(struct ipro_recording *recording, int spool_fd, bool de
         free(entries[i]);
     }
     free(entries);
+    ipro_read_usage(recording, spool_fd);
 }
 
 void ipro_recording_add_survivor(struct ipro_recording *recording, int pid, int parent_pid)

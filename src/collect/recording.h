@@ -5,6 +5,7 @@
 
 #include "base/set.h"
 #include "base/strings.h"
+#include "collect/raw_heap.h"
 #include "collect/raw_marks.h"
 
 #include <stdbool.h>
@@ -47,6 +48,8 @@ struct ipro_raw_samples {
 
 struct ipro_raw_image {
     const char *command;
+    int pid;
+    uint64_t start_ns;
     uint64_t start_cpu_ns;
     uint64_t end_cpu_ns;
     uint64_t children_cpu_ns;
@@ -101,6 +104,9 @@ struct ipro_recording {
     IPRO_VECTOR(struct ipro_raw_arc) arcs;
     IPRO_VECTOR(struct ipro_raw_span) spans;
     IPRO_VECTOR(struct ipro_raw_mpi) mpi_calls;
+    IPRO_VECTOR(struct ipro_raw_heap) heaps;
+    IPRO_VECTOR(struct ipro_raw_site) sites;
+    IPRO_VECTOR(struct ipro_raw_usage) usage;
     ipro_life_events events;
     int only_pid; /* set before reading, to leave other processes out */
     uint64_t losses[IPRO_LOSS_KINDS];

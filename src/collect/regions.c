@@ -45,6 +45,8 @@ static void name_regions(struct ipro_profile *profile, struct ipro_recording *re
     bool *is_used = ipro_alloc(recording->marks.count, sizeof *is_used);
     for (size_t i = 0; i < recording->samples.count; i++)
         is_used[recording->samples.items[i].mark] = true;
+    for (size_t i = 0; i < recording->sites.count; i++)
+        is_used[recording->sites.items[i].mark] = true;
     for (size_t id = recording->marks.count; id-- > 1;) {
         is_used[id] |= has_figures(&marks[id]) || has_amount(&marks[id]);
         is_used[marks[id].parent] |= is_used[id];

@@ -17,7 +17,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { SMALL_PROFILE_BYTES = 32 << 10, POLL_NS = 50000000, NOTICEABLE_NS = 500000000 };
+enum { SMALL_PROFILE_BYTES = 32 << 10, POLL_NS = 50000000, HEAP_POLL_NS = 10000000, NOTICEABLE_NS = 500000000 };
 static const uint64_t grace_ns = 2000000000;
 
 static void add_outcome(struct ipro_profile *profile, const struct ipro_run_state *run)
@@ -56,7 +56,7 @@ void ipro_run_add_start_event(struct ipro_recording *recording, const struct ipr
                                   .pid = run->job.pid,
                                   .parent_pid = run->own_pid,
                                   .time_ns = run->job.start_ns,
-                                  .path = run->program_path,
+                                  .path = run->memcheck.path ? NULL : run->program_path,
                                   .command = ipro_profile_text(&run->facts, "command")});
 }
 
@@ -88,6 +88,10 @@ static int write_profile(struct ipro_run_state *run, struct ipro_error *error)
     add_own_events(&recording, run);
     ipro_collect(&result->profile, &recording, &run->held, run->options->full_detail);
     ipro_recording_free(&recording);
+    ipro_memcheck_drain(&run->memcheck);
+    if (run->memcheck.path)
+        ipro_add_memcheck_log(&result->profile, run->memcheck.log.items, run->memcheck.log.count);
+    ipro_suppressions_apply(run->options->suppressions, &result->profile);
 
     bool succeeded = run->job.has_ended && run->job.wait_status == 0;
     char *kept_as;
@@ -102,13 +106,20 @@ static int write_profile(struct ipro_run_state *run, struct ipro_error *error)
     return status;
 }
 
+static void poll_once(struct ipro_run_state *run)
+{
+    ipro_job_poll(&run->job, run->watch.least_interval_ns);
+    ipro_held_files_update(&run->held, run->spool.fd);
+    ipro_watch_poll(&run->watch);
+    ipro_memcheck_drain(&run->memcheck);
+}
+
 static void supervise(struct ipro_run_state *run)
 {
     struct ipro_job *job = &run->job;
     uint64_t saved_ns = 0;
     while (!job->has_ended) {
-        ipro_job_poll(job, POLL_NS);
-        ipro_held_files_update(&run->held, run->spool.fd);
+        poll_once(run);
         /* A batch system follows SIGTERM with SIGKILL for all, so a program that lingers gets a first file now. */
         if (!job->has_ended && job->terminated_ns > saved_ns && ipro_monotonic_ns() > job->terminated_ns + grace_ns) {
             saved_ns = ipro_monotonic_ns();
@@ -120,8 +131,7 @@ static void supervise(struct ipro_run_state *run)
         bool is_patient = run->options->wait_for_all && !job->terminated_ns;
         if (!is_patient && ipro_monotonic_ns() > job->end_ns + grace_ns)
             break;
-        ipro_job_poll(job, POLL_NS);
-        ipro_held_files_update(&run->held, run->spool.fd);
+        poll_once(run);
     }
 }
 
@@ -146,19 +156,22 @@ static double calendar_seconds_at(uint64_t monotonic_ns)
 static int start(struct ipro_run_state *run, struct ipro_error *error)
 {
     const struct ipro_run_options *options = run->options;
-    struct ipro_preload preload;
+    struct ipro_preload preload = {0};
+    bool uses_memcheck = options->measuring.uses_memcheck;
     ipro_add_run_facts(&run->facts, options->command, run->program_path);
     for (size_t i = 0; i < options->pair_count; i++)
         ipro_add_user_pair(&run->facts, options->pairs[i]);
-    int status = ipro_preload_prepare(&preload, &run->spool, options->measuring, &run->facts, error);
+    int status = uses_memcheck ? ipro_memcheck_prepare(&run->memcheck, options->command, &run->spool, error)
+                               : ipro_preload_prepare(&preload, &run->spool, options->measuring, &run->facts, error);
     if (status == 0)
         status = ipro_spool_save_manifest(&run->spool, &run->facts, run->destination, error);
     if (status == 0) {
         bool is_foreign = ipro_program_classify(run->program_path) == IPRO_PROGRAM_FOREIGN;
         run->result->stage = IPRO_RUN_STARTING;
         ipro_children_io(&run->io_before);
-        status = ipro_job_start(&run->job, run->program_path, options->command,
-                                is_foreign ? environ : preload.environment, options->own_argv, error);
+        status = ipro_job_start(&run->job, uses_memcheck ? run->memcheck.path : run->program_path,
+                                uses_memcheck ? run->memcheck.command : options->command,
+                                is_foreign || uses_memcheck ? environ : preload.environment, options->own_argv, error);
     }
     ipro_preload_free(&preload);
     return status;
@@ -169,7 +182,9 @@ static int finish(struct ipro_run_state *run, struct ipro_error *error)
     ipro_profile_set_number(&run->facts, IPRO_KEY_START_TIME, calendar_seconds_at(run->job.start_ns));
     if (run->shard.path && ipro_guardian_fork(&run->guardian, &run->job))
         ipro_rank_run_take_over(run);
+    ipro_watch_init(&run->watch, &run->spool, run->options->measuring.heap ? HEAP_POLL_NS : POLL_NS);
     supervise(run);
+    ipro_watch_free(&run->watch);
     run->result->stage = IPRO_RUN_ENDED;
     run->result->wait_status = run->job.wait_status;
     run->result->has_summary = !run->shard.path;
@@ -217,6 +232,7 @@ static int measure(struct ipro_run_state *run, struct ipro_error *error)
     ipro_guardian_dismiss(&run->guardian);
     ipro_shard_free(&run->shard);
     ipro_job_free(&run->job);
+    ipro_memcheck_free(&run->memcheck);
     ipro_held_files_free(&run->held);
     ipro_profile_free(&run->facts);
     return status;

@@ -6,8 +6,10 @@
 #include "collect/guardian.h"
 #include "collect/held_files.h"
 #include "collect/job.h"
+#include "collect/memcheck.h"
 #include "collect/run.h"
 #include "collect/shards.h"
+#include "collect/watch.h"
 
 struct ipro_run_state {
     const struct ipro_run_options *options;
@@ -21,6 +23,8 @@ struct ipro_run_state {
     struct ipro_job job;
     int own_pid;
     struct ipro_held_files held;
+    struct ipro_watch watch;
+    struct ipro_memcheck memcheck;
     struct ipro_io_bytes io_before;
     bool was_outlived;
     bool has_written;

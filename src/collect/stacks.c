@@ -43,6 +43,8 @@ static void find_used_points(struct stack_namer *namer)
         namer->module_seconds[recording->nodes.items[samples->node].module] += (double)samples->cpu_ns / 1e9;
         namer->run_seconds += (double)samples->cpu_ns / 1e9;
     }
+    for (size_t i = 0; i < recording->sites.count; i++)
+        namer->is_used[recording->sites.items[i].node] = true;
     for (size_t id = recording->nodes.count; id-- > 1;) {
         const struct ipro_raw_node *node = &recording->nodes.items[id];
         if (!namer->is_used[id])
@@ -238,6 +240,8 @@ static void add_values(struct stack_namer *namer)
             IPRO_PUSH(profile->values, {(double)samples->cpu_ns / 1e9, context, samples->location,
                                         ipro_profile_add_metric(profile, IPRO_METRIC_WAITING_CPU_TIME, "s")});
     }
+    for (size_t i = 0; i < recording->sites.count; i++)
+        recording->sites.items[i].stack = stack_of[recording->sites.items[i].node];
     free(roles);
     free(outside_openmp);
     free(stack_of);

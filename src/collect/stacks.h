@@ -7,7 +7,7 @@
 #include "collect/recording.h"
 #include "profile/profile.h"
 
-/* Also names the functions of the arcs.
+/* Also names the functions of the arcs, and gives the sites their stacks.
  * `held` may be NULL. Without `full_detail`, compressed debug info is read only where it is worth the wait. */
 void ipro_add_stacks(struct ipro_profile *profile, struct ipro_recording *recording, const struct ipro_held_files *held,
                      bool full_detail);

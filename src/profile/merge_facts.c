@@ -35,6 +35,8 @@ static const struct rule {
     {"samples_thinned", sum, false},
     {"traced_visits", sum, false},
     {"untraced_visits", sum, false},
+    {"leak_scans", sum, false},
+    {"failed_allocations", sum, false},
     {"user_time", sum, true},
     {"system_time", sum, true},
     {"read_bytes", sum, true},

@@ -4,6 +4,7 @@
 #include "render/cells.h"
 
 #include "base/text.h"
+#include "render/chart.h"
 #include "render/fit.h"
 
 #include <string.h>
@@ -171,6 +172,7 @@ void ipro_render_text(const struct ipro_table *table, FILE *stream, size_t width
         ipro_write_wrapped(stream, line, width);
         free(line);
     }
+    ipro_write_chart(stream, &table->chart, width);
     ipro_note_list notes = ipro_notes_for_people(table);
     if (table->cells.count > 0) {
         text_layout layout = lay_out(table, width);

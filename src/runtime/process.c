@@ -2,6 +2,7 @@
 #include "runtime/process.h"
 
 #include "runtime/environment.h"
+#include "runtime/heap/hooks.h"
 #include "runtime/kernel.h"
 #include "runtime/loader.h"
 #include "runtime/next.h"
@@ -41,6 +42,8 @@ void ipro_host_open_child_spool(void)
     ipro_modules_forget_records();
     ipro_tree_forget();
     ipro_threads_restart();
+    if (ipro_heap_forked)
+        ipro_heap_forked();
 }
 
 void ipro_process_forked(void)
@@ -64,7 +67,9 @@ static void start(char *const *environment)
         return;
     pthread_atfork(NULL, NULL, ipro_process_forked);
     ipro_tracks_trace(ipro_settings.trace_visits);
-    ipro_sampler_init();
+    ipro_walkers_init();
+    if (ipro_heap_start)
+        ipro_heap_start();
     ipro_signal_claim();
     ipro_threads_init();
 }
@@ -138,6 +143,8 @@ __attribute__((destructor)) static void note_exit(void)
 
 IPRO_EXPORT void _exit(int status)
 {
+    if (ipro_heap_end)
+        ipro_heap_end(0);
     note_exit();
     ipro_next()->_exit(status);
     __builtin_unreachable();
@@ -168,6 +175,8 @@ static int run_cloned_process(void *state)
     struct clone_start start = *(struct clone_start *)state; /* in the child's copy of the parent's stack */
     ipro_process_forked();
     int status = start.routine(start.argument);
+    if (ipro_heap_end)
+        ipro_heap_end(0);
     note_exit();
     return status;
 }

@@ -9,9 +9,6 @@
 #include "runtime/stack_tree.h"
 #include "runtime/threads.h"
 
-#include <string.h>
-#include <sys/auxv.h>
-
 enum {
     FRAMES_PER_TICK = 384, /* what can be walked and stored for each tick within the overhead target */
     DEPTH_SMOOTHING = 8,
@@ -20,33 +17,6 @@ enum {
     THINNING_DOUBLES_EVERY_BYTES = 320 << 10,
     THINNING_RESOLUTION = 256, /* one stack never stands for more than this fraction of its thread's samples */
 };
-
-static bool find_module(void *context, uint64_t address, struct ipro_unwind_module *module)
-{
-    return ipro_modules_find(&((struct ipro_thread *)context)->module_scratch, address, module);
-}
-
-/* Probing each page serves thread stacks, signal stacks and coroutines alike, and a stack spans only a few. */
-static bool find_memory(void *context, uint64_t address, struct ipro_span *span)
-{
-    const uint64_t page_mask = IPRO_SMALLEST_PAGE_BYTES - 1;
-    (void)context;
-    if (!ipro_is_readable(address))
-        return false;
-    uint64_t start = address & ~page_mask, end = (address + sizeof(uint64_t) + page_mask) & ~page_mask;
-    *span = (struct ipro_span){(const uint8_t *)start, end - start, start};
-    return true;
-}
-
-static struct ipro_rule_cache rule_cache;
-static struct ipro_unwind_target this_process = {find_module, find_memory, &rule_cache, 0};
-
-void ipro_sampler_init(void)
-{
-    const Elf64_Ehdr *loader = (const Elf64_Ehdr *)getauxval(AT_BASE);
-    if (loader)
-        this_process.loader_entry = (uint64_t)loader + loader->e_entry;
-}
 
 /* Recursion can make nearly every stack a new one. Once the tree is large, only one new stack in so many is stored,
  * with the time of those passed over: totals stay exact, shares stay unbiased, and growth turns logarithmic. */
@@ -63,7 +33,7 @@ static bool admits_new_stack(const struct ipro_sampler *sampler)
 static struct ipro_samples_record *store(struct ipro_thread *thread, size_t depth, uint64_t key, uint64_t weight_ns)
 {
     struct ipro_sampler *sampler = &thread->sampler;
-    uint32_t stack = ipro_tree_stack(thread->frames, depth, false);
+    uint32_t stack = ipro_tree_stack(thread->walker.frames, depth, false);
     if (!stack) {
         sampler->passed_over_ns += weight_ns;
         if (!admits_new_stack(sampler)) {
@@ -73,7 +43,7 @@ static struct ipro_samples_record *store(struct ipro_thread *thread, size_t dept
         }
         weight_ns = sampler->passed_over_ns;
         sampler->passed_over_ns = sampler->passed_over_stacks = 0;
-        stack = ipro_tree_stack(thread->frames, depth, true);
+        stack = ipro_tree_stack(thread->walker.frames, depth, true);
     }
     struct ipro_samples_record *counters = stack ? ipro_tree_samples(stack, key) : NULL;
     if (!counters) {
@@ -91,45 +61,12 @@ static struct ipro_samples_record *store(struct ipro_thread *thread, size_t dept
 static void note_deep_stack(struct ipro_thread *thread, size_t depth, struct ipro_samples_record *counters)
 {
     struct ipro_sampler *sampler = &thread->sampler;
-    uint64_t leaf_sp = thread->unwinder.start.value[IPRO_REG_SP],
-             root_sp = thread->unwinder.registers.value[IPRO_REG_SP];
+    uint64_t leaf_sp = thread->walker.unwinder.start.value[IPRO_REG_SP],
+             root_sp = thread->walker.unwinder.registers.value[IPRO_REG_SP];
     sampler->deep_below = root_sp > leaf_sp ? root_sp - (root_sp - leaf_sp) / depth * FRAMES_PER_TICK : UINT64_MAX;
     sampler->mean_deep_depth = (uint32_t)((sampler->mean_deep_depth * (DEPTH_SMOOTHING - 1) + depth) / DEPTH_SMOOTHING);
     sampler->ticks_to_skip = sampler->mean_deep_depth / FRAMES_PER_TICK;
     sampler->last_deep = counters;
-}
-
-/* Puts the stack that started a worker's team in place of the worker's first frames, which are libc's. That part of the
- * other thread's stack stands still while the team lasts, so walking it costs the team's start nothing. */
-static size_t join_teams(struct ipro_thread *thread, size_t depth)
-{
-    enum { KEPT_ROOTS = 4 };
-    uint64_t *frames = thread->frames, roots[KEPT_ROOTS];
-    uint64_t leaf_sp = thread->unwinder.start.value[IPRO_REG_SP],
-             root_sp = thread->unwinder.registers.value[IPRO_REG_SP];
-    struct ipro_membership membership = ipro_this_member.as_worker;
-    for (int level = 0; level < IPRO_MAX_TEAM_LEVELS && ipro_membership_lasts(&membership); level++) {
-        struct ipro_team_origin origin = membership.team->origin;
-        struct ipro_membership outer = membership.team->as_worker;
-        size_t own = depth;
-        while (own > 1 && depth - own < KEPT_ROOTS &&
-               ipro_frame_module(frames[own - 1]) == ipro_frame_module(frames[depth - 1]))
-            own--;
-        if (!origin.pc || frames[depth - 1] == IPRO_FRAME_INCOMPLETE || own + 2 > IPRO_SPOOL_MAX_FRAMES)
-            break;
-        memcpy(roots, frames + own, (depth - own) * sizeof *roots);
-        ipro_registers_at_call(&thread->unwinder.start, origin.pc - 1, origin.sp, origin.fp);
-        size_t added = ipro_unwind(&thread->unwinder, frames + own, IPRO_SPOOL_MAX_FRAMES - own);
-        if (!ipro_membership_lasts(&membership)) {
-            memcpy(frames + own, roots, (depth - own) * sizeof *roots);
-            break;
-        }
-        depth = own + added;
-        membership = outer;
-    }
-    thread->unwinder.start.value[IPRO_REG_SP] = leaf_sp; /* for note_deep_stack */
-    thread->unwinder.registers.value[IPRO_REG_SP] = root_sp;
-    return depth;
 }
 
 void ipro_sampler_take(struct ipro_thread *thread, const void *signal_context)
@@ -150,8 +87,8 @@ void ipro_sampler_take(struct ipro_thread *thread, const void *signal_context)
         return;
     }
     uint64_t key = ipro_samples_key(thread->record_cell, ipro_track_sampled_region(), ipro_thread_is_waiting());
-    ipro_registers_from_context(&thread->unwinder.start, signal_context);
-    if (sampler->ticks_to_skip > 0 && thread->unwinder.start.value[IPRO_REG_SP] < sampler->deep_below &&
+    ipro_registers_from_context(&thread->walker.unwinder.start, signal_context);
+    if (sampler->ticks_to_skip > 0 && thread->walker.unwinder.start.value[IPRO_REG_SP] < sampler->deep_below &&
         (!sampler->last_deep || sampler->last_deep->node.key == key)) {
         sampler->ticks_to_skip--;
         if (sampler->last_deep)
@@ -163,10 +100,9 @@ void ipro_sampler_take(struct ipro_thread *thread, const void *signal_context)
     if (sampler->sample_count++ % NAME_REFRESH_SAMPLES == 0)
         ipro_thread_note_name(thread);
 
-    thread->unwinder.target = &this_process;
-    thread->unwinder.context = thread;
-    size_t depth = ipro_unwind(&thread->unwinder, thread->frames, IPRO_SPOOL_MAX_FRAMES);
-    struct ipro_samples_record *counters = store(thread, join_teams(thread, depth), key, weight_ns);
+    size_t depth = ipro_walker_walk(&thread->walker);
+    struct ipro_samples_record *counters =
+        store(thread, ipro_walker_join_teams(&thread->walker, depth), key, weight_ns);
     if (depth > FRAMES_PER_TICK)
         note_deep_stack(thread, depth, counters);
 }

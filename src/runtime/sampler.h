@@ -24,8 +24,6 @@ struct ipro_sampler {
 
 struct ipro_thread;
 
-/* Not signal-safe; call it first. */
-void ipro_sampler_init(void);
 void ipro_sampler_take(struct ipro_thread *thread, const void *signal_context);
 /* When the calling thread ends. Its first sample weighs only the part of a period that came before it, so it is given
  * the part after the last sample too: otherwise early code would count for less than late code. */

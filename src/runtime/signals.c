@@ -2,6 +2,7 @@
 #include "runtime/signals.h"
 
 #include "runtime/environment.h"
+#include "runtime/heap/hooks.h"
 #include "runtime/kernel.h"
 #include "runtime/next.h"
 #include "runtime/sampler.h"
@@ -45,6 +46,8 @@ static void handle_signal(int number, siginfo_t *info, void *context)
         if (meets_eintr(context))
             thread->sample_met_eintr = true;
         ipro_sampler_take(thread, context);
+    } else if (ipro_heap_asks_to_stop && ipro_heap_asks_to_stop(info)) {
+        ipro_heap_stop_thread(info, context, meets_eintr(context));
     } else if ((uintptr_t)displaced.handler > (uintptr_t)SIG_IGN) {
         /* Cancellation does not return, and its clean-up must not run with everything blocked. */
         uint64_t mask = ((ucontext_t *)context)->uc_sigmask.__val[0] | sample_signal_mask;

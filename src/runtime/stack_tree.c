@@ -2,25 +2,30 @@
 #include "runtime/stack_tree.h"
 
 #include "runtime/spool_writer.h"
+#include "spool/heap.h"
 
 static _Atomic uint64_t frame_count;
 
 static struct ipro_node_record *new_node(uint32_t parent, uint64_t key, uint32_t *cell)
 {
-    bool holds_samples = key >> (2 * IPRO_CELL_BITS + 1) == IPRO_SAMPLES_KEY_PREFIX;
-    struct ipro_node_record *node =
-        ipro_spool_reserve(holds_samples ? sizeof(struct ipro_samples_record) : sizeof *node, cell);
+    uint64_t prefix = key >> IPRO_KEY_PREFIX_SHIFT;
+    enum ipro_record_type type = prefix == IPRO_SAMPLES_KEY_PREFIX ? IPRO_RECORD_SAMPLES
+                                 : prefix >= IPRO_SITE_KEY_PREFIX  ? IPRO_RECORD_SITE
+                                                                   : IPRO_RECORD_FRAME;
+    struct ipro_node_record *node = ipro_spool_reserve(type == IPRO_RECORD_SAMPLES ? sizeof(struct ipro_samples_record)
+                                                       : type == IPRO_RECORD_SITE  ? sizeof(struct ipro_site_record)
+                                                                                   : sizeof *node,
+                                                       cell);
     if (!node)
         return NULL;
     node->parent = parent;
     node->key = key;
-    ipro_spool_publish(&node->record, holds_samples ? IPRO_RECORD_SAMPLES : IPRO_RECORD_FRAME);
-    atomic_fetch_add_explicit(&frame_count, !holds_samples, memory_order_relaxed);
+    ipro_spool_publish(&node->record, type);
     return node;
 }
 
 /* A node made by the loser of a race stays unlinked, and no sample ever refers to it. */
-static uint32_t child_of(uint32_t parent, uint64_t key, bool may_add)
+uint32_t ipro_tree_child(uint32_t parent, uint64_t key, bool may_add)
 {
     _Atomic uint32_t *link =
         parent ? &((struct ipro_node_record *)ipro_spool_at(parent))->children : &ipro_spool->roots;
@@ -43,14 +48,20 @@ static uint32_t child_of(uint32_t parent, uint64_t key, bool may_add)
 uint32_t ipro_tree_stack(const uint64_t *frames, size_t depth, bool may_add)
 {
     uint32_t cell = 0;
-    while (depth > 0 && (cell = child_of(cell, frames[--depth], may_add)) != 0)
-        ;
+    while (depth-- > 0) {
+        uint32_t parent = cell;
+        if ((cell = ipro_tree_child(parent, frames[depth], false)) != 0)
+            continue;
+        if (!may_add || (cell = ipro_tree_child(parent, frames[depth], true)) == 0)
+            break;
+        atomic_fetch_add_explicit(&frame_count, 1, memory_order_relaxed);
+    }
     return cell;
 }
 
 struct ipro_samples_record *ipro_tree_samples(uint32_t stack, uint64_t key)
 {
-    uint32_t cell = child_of(stack, key, true);
+    uint32_t cell = ipro_tree_child(stack, key, true);
     return cell ? ipro_spool_at(cell) : NULL;
 }
 

@@ -14,7 +14,10 @@ uint32_t ipro_tree_stack(const uint64_t *frames, size_t depth, bool may_add);
 /* The counters for a stack and an ipro_samples_key, or NULL when the spool is full. */
 struct ipro_samples_record *ipro_tree_samples(uint32_t stack, uint64_t key);
 
-/* What the tree's frames take up. */
+/* One step, by a frame or a key. */
+uint32_t ipro_tree_child(uint32_t parent, uint64_t key, bool may_add);
+
+/* What the frames that ipro_tree_stack added take up. */
 uint64_t ipro_tree_bytes(void);
 void ipro_tree_forget(void);
 

@@ -52,6 +52,7 @@ struct ipro_thread *ipro_thread_acquire(void)
 
 void ipro_thread_release(struct ipro_thread *thread)
 {
+    thread->start_argument = NULL; /* the scan for leaks takes it for a root */
     thread->next_idle = idle;
     while (!atomic_compare_exchange_weak(&idle, &thread->next_idle, thread))
         ;
@@ -159,6 +160,11 @@ void ipro_threads_restart(void)
     } else if (ipro_spool && (thread = ipro_thread_acquire())) {
         ipro_thread_begin(thread);
     }
+}
+
+struct ipro_thread *ipro_threads_first(void)
+{
+    return known;
 }
 
 bool ipro_threads_ever_started(void)

@@ -3,11 +3,10 @@
 #ifndef IPRO_RUNTIME_THREADS_H
 #define IPRO_RUNTIME_THREADS_H
 
-#include "runtime/modules.h"
 #include "runtime/sample_clock.h"
 #include "runtime/sampler.h"
 #include "runtime/thread_local.h"
-#include "spool/spool.h"
+#include "runtime/walker.h"
 
 /* Mapped above its signal stack, never unmapped, and used again by later threads. */
 struct ipro_thread {
@@ -29,9 +28,8 @@ struct ipro_thread {
 
     struct ipro_sample_clock clock;
     struct ipro_sampler sampler;
-    struct ipro_unwinder unwinder;
-    struct ipro_module_scratch module_scratch;
-    uint64_t frames[IPRO_SPOOL_MAX_FRAMES];
+    struct ipro_heap_thread *heap; /* made at its first allocation */
+    struct ipro_walker walker;
 };
 
 extern IPRO_THREAD_LOCAL struct ipro_thread *ipro_this_thread;
@@ -40,6 +38,8 @@ void ipro_threads_init(void);
 /* In a forked child, where only the calling thread is left and it has no clock. */
 void ipro_threads_restart(void);
 bool ipro_threads_ever_started(void);
+/* The rest follow through `next_known`. */
+struct ipro_thread *ipro_threads_first(void);
 /* Brings the CPU time of every running thread up to date. */
 void ipro_threads_checkpoint(void);
 

@@ -17,6 +17,8 @@ bool ipro_settings_parse(const char *entry, struct ipro_settings *settings)
     if (*text != IPRO_CLOCK_TIMER && *text != IPRO_CLOCK_PERF)
         return false;
     settings->clock = (enum ipro_clock)(unsigned char)*text++;
+    bool has_heap = *text == IPRO_HEAP_EXACT || *text == IPRO_HEAP_SAMPLED;
+    settings->heap = has_heap ? (enum ipro_heap_mode)(unsigned char)*text++ : IPRO_HEAP_OFF;
     settings->period_ns = take_number(&text);
     text += *text == ',';
     settings->trace_visits = take_number(&text);

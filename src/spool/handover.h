@@ -10,7 +10,7 @@
 #include <stdint.h>
 
 #define IPRO_PRELOAD_PREFIX "LD_PRELOAD="
-#define IPRO_SETTINGS_PREFIX "IPRO_RUN=" /* then "<clock><period in ns>,<most traced visits>:<spool folder>" */
+#define IPRO_SETTINGS_PREFIX "IPRO_RUN=" /* then "<clock><heap><period in ns>,<most traced visits>:<spool folder>" */
 
 enum ipro_clock {
     IPRO_CLOCK_BEST /* ipro chooses before it hands over */,
@@ -18,10 +18,13 @@ enum ipro_clock {
     IPRO_CLOCK_PERF = 'p'
 };
 
+enum ipro_heap_mode { IPRO_HEAP_OFF, IPRO_HEAP_EXACT = 'e', IPRO_HEAP_SAMPLED = 's' };
+
 enum { IPRO_HANDOVER_MAX_PATH = 1024 };
 
 struct ipro_settings {
     enum ipro_clock clock;
+    enum ipro_heap_mode heap;
     uint64_t period_ns;
     uint64_t trace_visits;
     const char *spool; /* points into the parsed entry */

@@ -41,6 +41,8 @@ enum ipro_spool_loss {
     IPRO_LOST_CALLS,
     IPRO_LOST_MPI,
     IPRO_LOST_TASKS,
+    IPRO_LOST_ALLOCATIONS,
+    IPRO_LOST_HEAP_STACKS,
     IPRO_LOSS_KINDS,
     IPRO_LOSS_ROOM = 16,
 };
@@ -83,6 +85,9 @@ enum ipro_record_type {
     IPRO_RECORD_PARALLEL, /* these are in parallel.h */
     IPRO_RECORD_SPAN,
     IPRO_RECORD_MPI,
+    IPRO_RECORD_HEAP, /* these are in heap.h */
+    IPRO_RECORD_SITE,
+    IPRO_RECORD_SIZES,
 };
 
 struct ipro_record {
@@ -128,13 +133,18 @@ struct ipro_thread_record {
 struct ipro_node_record {
     struct ipro_record record;
     uint32_t parent;
-    uint64_t key; /* FRAME: a frame of unwind.h. SAMPLES: an ipro_samples_key */
+    uint64_t key; /* FRAME: a frame of unwind.h. SAMPLES: an ipro_samples_key. SITE: see heap.h */
     _Atomic uint32_t siblings[2];
     _Atomic uint32_t children;
 };
 
 /* Two cells and a bit, under a prefix that no module has. */
-enum { IPRO_CELL_BITS = 26, IPRO_CELL_MASK = (1 << IPRO_CELL_BITS) - 1, IPRO_SAMPLES_KEY_PREFIX = 0x7ff };
+enum {
+    IPRO_CELL_BITS = 26,
+    IPRO_CELL_MASK = (1 << IPRO_CELL_BITS) - 1,
+    IPRO_KEY_PREFIX_SHIFT = 2 * IPRO_CELL_BITS + 1,
+    IPRO_SAMPLES_KEY_PREFIX = 0x7ff
+};
 _Static_assert(IPRO_SPOOL_MAX_BYTES / IPRO_SPOOL_CELL_BYTES == 1 << IPRO_CELL_BITS, "a cell's number fits");
 
 static inline uint64_t ipro_samples_key(uint32_t thread_cell, uint32_t region_cell, bool is_waiting)

@@ -78,6 +78,18 @@ bool ipro_live_maps_file(int pid, const char *part_of_path)
     return found;
 }
 
+bool ipro_live_resident(int pid, struct ipro_resident *resident)
+{
+    char *status = read_process_file(pid, "status", 1 << 16, NULL);
+    bool is_live = status && strstr(status, "\nVmRSS:");
+    if (is_live)
+        *resident = (struct ipro_resident){1024 * field_of(status, "\nVmRSS:"),
+                                           1024 * (field_of(status, "\nRssFile:") + field_of(status, "\nRssShmem:")),
+                                           1024 * field_of(status, "\nVmHWM:")};
+    free(status);
+    return is_live;
+}
+
 bool ipro_children_io(struct ipro_io_bytes *io)
 {
     /* The process's counts include its reaped children and the thread's do not. Reading the first adds to both. */

@@ -23,6 +23,15 @@ char *ipro_live_command(int pid);
 uint64_t ipro_live_cpu_ns(int pid);
 bool ipro_live_maps_file(int pid, const char *part_of_path);
 
+struct ipro_resident {
+    double now;
+    double files; /* the part that is code, mapped files and shared memory */
+    double peak;
+};
+
+/* In bytes. False when the process has gone. */
+bool ipro_live_resident(int pid, struct ipro_resident *resident);
+
 struct ipro_io_bytes {
     double read; /* through any descriptor: files, pipes, terminals */
     double written;

@@ -8,8 +8,10 @@
 
 #if defined(__x86_64__)
 enum { IPRO_REG_FP = 6, IPRO_REG_SP = 7, IPRO_REG_RETURN = 16, IPRO_REG_PC = 16, IPRO_REG_COUNT = 17 };
+enum { IPRO_REG_CALLEE_SAVED = 1 << 3 | 1 << 6 | 0xf << 12 };
 #elif defined(__aarch64__)
 enum { IPRO_REG_FP = 29, IPRO_REG_RETURN = 30, IPRO_REG_SP = 31, IPRO_REG_PC = 32, IPRO_REG_COUNT = 33 };
+enum { IPRO_REG_CALLEE_SAVED = 0x7ff << 19 };
 #else
 #error "ipro supports x86-64 and AArch64"
 #endif

@@ -42,6 +42,5 @@ bool ipro_unwind_evaluate(struct ipro_unwinder *unwinder, const struct ipro_span
 bool ipro_unwind_signal_trampoline(struct ipro_unwinder *unwinder);
 /* Steps out of code that has no unwind information, if a call instruction confirms the return address. */
 bool ipro_unwind_without_tables(struct ipro_unwinder *unwinder, bool interrupted);
-uint64_t ipro_unwind_plain_address(uint64_t return_address);
 
 #endif

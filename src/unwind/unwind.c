@@ -12,27 +12,15 @@ enum {
     MAX_DOWNWARD_STEPS = 16,
 };
 
-union short_rule {
-    uint64_t word;
-    struct {
-        uint32_t cfa_offset : 29;
-        uint32_t from_fp : 1;
-        uint32_t is_root : 1;
-        uint32_t is_set : 1;
-        int16_t return_offset;
-        int16_t fp_offset; /* 0 when fp is unchanged */
-    };
-};
-
 static bool is_short_offset(struct ipro_rule rule)
 {
     return rule.kind == IPRO_RULE_AT_OFFSET && rule.operand < 0 && rule.operand >= INT16_MIN;
 }
 
-static union short_rule shorten(const struct ipro_cfi_row *row, const struct ipro_fde *fde)
+static union ipro_short_rule shorten(const struct ipro_cfi_row *row, const struct ipro_fde *fde)
 {
     struct ipro_rule return_rule = row->rules[fde->return_column], fp_rule = row->rules[IPRO_REG_FP];
-    union short_rule rule = {0};
+    union ipro_short_rule rule = {0};
     if (return_rule.kind == IPRO_RULE_UNDEFINED) {
         rule.is_set = rule.is_root = true;
     } else if (!fde->is_signal_frame && !row->cfa_expression && (uint64_t)row->cfa_offset <= MAX_SHORT_CFA_OFFSET &&
@@ -48,7 +36,7 @@ static union short_rule shorten(const struct ipro_cfi_row *row, const struct ipr
     return rule;
 }
 
-static enum step step_short(struct ipro_unwinder *unwinder, union short_rule rule)
+static enum step step_short(struct ipro_unwinder *unwinder, union ipro_short_rule rule)
 {
     if (rule.is_root)
         return STEP_ROOT;
@@ -111,14 +99,19 @@ static enum step step_full(struct ipro_unwinder *unwinder, const struct ipro_spa
     return unwinder->fde.is_signal_frame ? STEP_SIGNAL : STEP_CALLER;
 }
 
+static bool is_root_without_tables(struct ipro_unwinder *unwinder, const struct ipro_unwind_module *module, uint64_t pc,
+                                   bool interrupted)
+{
+    uint64_t loader_entry = unwinder->target->loader_entry;
+    /* No call returns to a function's first byte: makecontext plants such an address under a coroutine. */
+    return (loader_entry && pc - loader_entry < LOADER_ENTRY_BYTES) ||
+           (module && !interrupted && ipro_eh_find(&module->tables, pc - module->bias, &unwinder->fde));
+}
+
 static enum step step_without_tables(struct ipro_unwinder *unwinder, const struct ipro_unwind_module *module,
                                      bool interrupted)
 {
-    uint64_t pc = unwinder->registers.value[IPRO_REG_PC], loader_entry = unwinder->target->loader_entry;
-    if (loader_entry && pc - loader_entry < LOADER_ENTRY_BYTES)
-        return STEP_ROOT;
-    /* No call returns to a function's first byte: makecontext plants such an address under a coroutine. */
-    if (module && !interrupted && ipro_eh_find(&module->tables, pc - module->bias, &unwinder->fde))
+    if (is_root_without_tables(unwinder, module, unwinder->registers.value[IPRO_REG_PC], interrupted))
         return STEP_ROOT;
     return ipro_unwind_without_tables(unwinder, interrupted) ? STEP_CALLER : STEP_FAILED;
 }
@@ -128,7 +121,7 @@ static enum step step(struct ipro_unwinder *unwinder, const struct ipro_unwind_m
 {
     struct ipro_rule_cache *cache = unwinder->target->cache;
     size_t slot = frame * UINT64_C(0x9e3779b97f4a7c15) >> (64 - IPRO_RULE_CACHE_BITS);
-    union short_rule rule = {atomic_load_explicit(&cache->entries[slot].rule, memory_order_relaxed)};
+    union ipro_short_rule rule = {atomic_load_explicit(&cache->entries[slot].rule, memory_order_relaxed)};
     uint64_t check = atomic_load_explicit(&cache->entries[slot].check, memory_order_relaxed);
     if (!track_all && rule.is_set && (check ^ rule.word) == frame)
         return step_short(unwinder, rule);
@@ -188,14 +181,41 @@ static size_t walk(struct ipro_unwinder *unwinder, uint64_t *frames, size_t capa
     return depth + 1;
 }
 
-size_t ipro_unwind(struct ipro_unwinder *unwinder, uint64_t *frames, size_t capacity)
+/* Modules and memory may have changed since the last walk. */
+static void forget(struct ipro_unwinder *unwinder)
 {
-    /* Modules and memory may have changed since the last walk. */
     unwinder->modules_found = 0;
     unwinder->memory.size = 0;
     unwinder->lacked_register = false;
+}
+
+size_t ipro_unwind(struct ipro_unwinder *unwinder, uint64_t *frames, size_t capacity)
+{
+    forget(unwinder);
     size_t depth = walk(unwinder, frames, capacity, false);
     if (frames[depth - 1] == IPRO_FRAME_INCOMPLETE && unwinder->lacked_register)
         depth = walk(unwinder, frames, capacity, true);
     return depth;
+}
+
+bool ipro_unwind_registers(struct ipro_unwinder *unwinder, uint64_t *frames, size_t count)
+{
+    forget(unwinder);
+    return walk(unwinder, frames, count + 1, true) == count + 1;
+}
+
+union ipro_short_rule ipro_unwind_short_rule(struct ipro_unwinder *unwinder, uint64_t pc, uint64_t *frame)
+{
+    union ipro_short_rule none = {0}, root = {.is_set = true, .is_root = true};
+    forget(unwinder);
+    const struct ipro_unwind_module *module = module_at(unwinder, pc - 1);
+    if (!module)
+        return none;
+    uint64_t address = pc - 1 - module->bias;
+    *frame = ipro_frame_pack(module->id, address);
+    if (!ipro_eh_find(&module->tables, address, &unwinder->fde))
+        return is_root_without_tables(unwinder, module, pc, false) ? root : none;
+    return ipro_cfi_run(&unwinder->cfi, &module->tables, &unwinder->fde, address)
+               ? shorten(&unwinder->cfi.row, &unwinder->fde)
+               : none;
 }

@@ -35,6 +35,19 @@ struct ipro_unwind_module {
     struct ipro_eh_tables tables;
 };
 
+/* How to get from a frame to its caller with only pc, sp and fp. The offsets are from the caller's sp. */
+union ipro_short_rule {
+    uint64_t word;
+    struct {
+        uint32_t cfa_offset : 29;
+        uint32_t from_fp : 1;
+        uint32_t is_root : 1;
+        uint32_t is_set : 1;
+        int16_t return_offset;
+        int16_t fp_offset; /* 0 when fp is unchanged */
+    };
+};
+
 enum { IPRO_RULE_CACHE_BITS = 12 };
 
 /* Starts zeroed, and may be shared by threads: `check` is the frame xor the rule, so a torn entry is a miss. */
@@ -76,5 +89,10 @@ struct ipro_unwinder {
 /* Fills `frames` from the leaf outwards and returns their number. A stack that did not reach its root, or did not
  * fit, ends with IPRO_FRAME_INCOMPLETE. `capacity` is at least 2. */
 size_t ipro_unwind(struct ipro_unwinder *unwinder, uint64_t *frames, size_t capacity);
+/* Walks `count` frames out, and leaves in `registers` all that is known there. `frames` has room for one more. */
+bool ipro_unwind_registers(struct ipro_unwinder *unwinder, uint64_t *frames, size_t count);
+/* For one who walks alone: the rule and the frame at a return address. The rule is not set if no short one will do. */
+union ipro_short_rule ipro_unwind_short_rule(struct ipro_unwinder *unwinder, uint64_t pc, uint64_t *frame);
+uint64_t ipro_unwind_plain_address(uint64_t return_address);
 
 #endif

@@ -64,7 +64,7 @@ static uint64_t frame_of(const void *site)
 {
     struct ipro_unwind_module module;
     uint64_t address = (uint64_t)site - 1, mask = ipro_block_signals(); /* the sampler uses the same scratch space */
-    bool is_found = ipro_this_thread && ipro_modules_find(&ipro_this_thread->module_scratch, address, &module);
+    bool is_found = ipro_this_thread && ipro_modules_find(&ipro_this_thread->walker.module_scratch, address, &module);
     ipro_restore_signals(mask);
     return is_found ? ipro_frame_pack(module.id, address - module.bias) : ipro_frame_pack(0, address);
 }

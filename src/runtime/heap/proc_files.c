@@ -1,0 +1,116 @@
+/* SPDX-License-Identifier: MIT */
+#include "runtime/heap/proc_files.h"
+
+#include "runtime/kernel.h"
+
+#include <fcntl.h>
+#include <string.h>
+
+enum { KEPT_LINE_BYTES = 512, FIELDS_BEFORE_PATH = 5 };
+
+typedef bool line_reader(const char *line, void *context);
+
+/* Of a long line, the end is cut off. */
+static bool read_lines(const char *path, line_reader *read, void *context)
+{
+    static char bytes[IPRO_SMALLEST_PAGE_BYTES], line[KEPT_LINE_BYTES];
+    long fd = IPRO_KERNEL(SYS_openat, AT_FDCWD, path, O_RDONLY | O_CLOEXEC), count = -1;
+    bool is_good = fd >= 0;
+    for (size_t length = 0; is_good && (count = IPRO_KERNEL(SYS_read, fd, bytes, sizeof bytes)) > 0;) {
+        for (long i = 0; is_good && i < count; i++) {
+            line[length] = (char)(bytes[i] == '\n' ? '\0' : bytes[i]);
+            length = bytes[i] == '\n' ? 0 : length + (length + 1 < sizeof line);
+            is_good = bytes[i] != '\n' || read(line, context);
+        }
+    }
+    if (fd >= 0)
+        IPRO_KERNEL(SYS_close, fd);
+    return is_good && count == 0;
+}
+
+static bool starts_with(const char *text, const char *prefix)
+{
+    return strncmp(text, prefix, strlen(prefix)) == 0;
+}
+
+static uint64_t take_number(const char **text, unsigned base)
+{
+    uint64_t number = 0;
+    for (; (**text >= '0' && **text <= '9') || (**text >= 'a' && **text <= 'f'); ++*text)
+        number = number * base + (uint64_t)(**text <= '9' ? **text - '0' : **text - 'a' + 10);
+    return number;
+}
+
+static const char *next_field(const char *text)
+{
+    while (*text && *text != ' ' && *text != '\t')
+        text++;
+    while (*text == ' ' || *text == '\t')
+        text++;
+    return text;
+}
+
+static bool must_not_be_read(const char *path)
+{
+    const char *name = path;
+    for (const char *at = path; *at; at++)
+        name = *at == '/' ? at + 1 : name;
+    return starts_with(name, IPRO_SPOOL_IMAGE_PREFIX) || starts_with(path, "[v") || starts_with(path, "anon_inode:") ||
+           starts_with(path, "/sys/") ||
+           (starts_with(path, "/dev/") && !starts_with(path, "/dev/zero") && !starts_with(path, "/dev/shm/"));
+}
+
+static bool read_area(const char *line, void *areas)
+{
+    const char *permissions = next_field(line), *path = line;
+    for (int i = 0; i < FIELDS_BEFORE_PATH; i++)
+        path = next_field(path);
+    struct ipro_range area = {.start = take_number(&line, 16)};
+    line++;
+    area.end = take_number(&line, 16);
+    if (permissions[0] != 'r' || must_not_be_read(path))
+        return true;
+    area.tag = permissions[1] != 'w'          ? IPRO_AREA_CONSTANT
+               : starts_with(path, "[stack]") ? IPRO_AREA_MAIN_STACK
+               : starts_with(path, "[heap]")  ? IPRO_AREA_BREAK
+               : *path == '/'                 ? IPRO_AREA_FILE
+                                              : IPRO_AREA_ANONYMOUS;
+    return ipro_ranges_insert(areas, ((struct ipro_ranges *)areas)->count, area);
+}
+
+/* By the thread, since the main one may have ended. */
+bool ipro_read_areas(struct ipro_ranges *areas)
+{
+    return read_lines("/proc/thread-self/maps", read_area, areas);
+}
+
+static bool read_resident(const char *line, void *context)
+{
+    struct ipro_heap_record *record = context;
+    const char *value = next_field(line);
+    if (starts_with(line, "VmHWM:"))
+        record->resident_peak = take_number(&value, 10) * 1024;
+    else if (starts_with(line, "RssFile:") || starts_with(line, "RssShmem:"))
+        record->resident_files += take_number(&value, 10) * 1024;
+    return true;
+}
+
+void ipro_read_resident(struct ipro_heap_record *record)
+{
+    read_lines("/proc/thread-self/status", read_resident, record);
+}
+
+long ipro_page_map_open(void)
+{
+    return IPRO_KERNEL(SYS_openat, AT_FDCWD, "/proc/thread-self/pagemap", O_RDONLY | O_CLOEXEC);
+}
+
+void ipro_page_map_read(long fd, uint64_t first_page, size_t count, uint64_t *is_used)
+{
+    enum { PRESENT_OR_SWAPPED_SHIFT = 62 };
+    bool is_known = IPRO_KERNEL(SYS_pread64, fd, is_used, count * sizeof *is_used, first_page * sizeof *is_used) ==
+                    (long)(count * sizeof *is_used);
+    for (size_t i = 0; i < count; i++)
+        is_used[i] =
+            !is_known || is_used[i] >> PRESENT_OR_SWAPPED_SHIFT; // NOLINT(clang-analyzer-core.*): the kernel wrote it
+}
