@@ -5,6 +5,7 @@
 #include "base/set.h"
 #include "profile/rank_set.h"
 
+#include <fcntl.h>
 #include <string.h>
 
 /* Slurm's come last, because an mpirun inside an allocation leaves those of its daemons in place. */
@@ -46,4 +47,11 @@ struct ipro_rank ipro_rank_from_environment(void)
                                       hash_of_variables(launchers[i].identity, IPRO_COUNT_OF(launchers[i].identity))};
     }
     return (struct ipro_rank){0};
+}
+
+void ipro_rank_hold_launcher_link(void)
+{
+    size_t fd;
+    if (read_number("PMI_FD", &fd))
+        fcntl((int)fd, F_DUPFD_CLOEXEC, 0);
 }

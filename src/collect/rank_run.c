@@ -13,6 +13,8 @@ int ipro_rank_run_begin(struct ipro_run_state *run, struct ipro_error *error)
 {
     const struct ipro_run_options *options = run->options;
     struct ipro_rank rank = ipro_rank_from_environment();
+    if (rank.job_size > 0)
+        ipro_rank_hold_launcher_link();
     if (!options->shard_folder && (options->is_alone || rank.job_size < 2))
         return 0;
     char *folder =

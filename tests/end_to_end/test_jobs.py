@@ -132,7 +132,7 @@ def test_one_file_and_one_summary(ipro, mpi, job, way):
 
 
 @both_ways
-@pytest.mark.parametrize("fault", ["aborts", "is_killed", "forgets_to_finalize"])
+@pytest.mark.parametrize("fault", ["aborts", "is_killed", "crashes", "forgets_to_finalize"])
 def test_a_fault_leaves_what_was_measured(ipro, mpi, job, way, fault):
     profile = launch(ipro, way, [*LAUNCHERS[mpi], "-n", "2"], job, fault)
     wait_until(lambda: not leftovers(ipro))
@@ -147,6 +147,8 @@ def test_a_fault_leaves_what_was_measured(ipro, mpi, job, way, fault):
     assert 0.6 < profile.regions()["whole"]["total"] < 2 * meta["wall_time"]  # both were in it for over 0.3 s
     if fault == "aborts" and way == "outside":
         assert profile.process.returncode == meta["exit_status"] == 7
+    if fault == "crashes":
+        assert meta["fatal_signal"] == signal.SIGBUS
 
 
 def test_each_program_of_a_line_is_measured(ipro, mpi, job):

@@ -53,9 +53,16 @@ static void is_killed(void)
     (void)raise(SIGKILL);
 }
 
+static void crashes(void)
+{
+    let_only_rank_1_on();
+    (void)signal(SIGBUS, SIG_DFL);
+    (void)raise(SIGBUS);
+}
+
 static void forgets_to_finalize(void)
 {
     begin();
 }
 
-MODES(MODE(finishes), MODE(aborts), MODE(is_killed), MODE(forgets_to_finalize))
+MODES(MODE(finishes), MODE(aborts), MODE(is_killed), MODE(crashes), MODE(forgets_to_finalize))
