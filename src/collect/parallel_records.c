@@ -17,6 +17,7 @@ bool ipro_read_parallel(struct ipro_image_reader *reader, const struct ipro_reco
         .main_tid = process->main_tid,
         .threads = (double)process->most_workers + 1,
         .is_in_team = process->open_teams > 0,
+        .teams_settled_at = process->teams_settled_at,
         .init_ticks = process->init_ticks,
         .finalize_ticks = process->finalize_ticks,
         .serial_mpi_since = process->serial_mpi_since,

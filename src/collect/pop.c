@@ -24,6 +24,16 @@ static struct ipro_pop_process finished(const struct ipro_raw_image *image, cons
     return (struct ipro_pop_process){name, image->location, pop, NAN, NAN};
 }
 
+/* A job that runs out of time is killed inside a team, which is never settled. That is of no account if it was short.
+ */
+static bool lacks_a_team(const struct ipro_raw_image *image, uint64_t opened_at, double ticks)
+{
+    const double negligible_share = 0.02;
+    uint64_t since = image->parallel.teams_settled_at > opened_at ? image->parallel.teams_settled_at : opened_at;
+    return opened_at && image->parallel.is_in_team &&
+           (double)ipro_ticks_until_end(image, since) > negligible_share * ticks;
+}
+
 static void add_span(struct ipro_profile *profile, const struct ipro_raw_image *image, struct ipro_raw_span span)
 {
     const struct ipro_raw_parallel *parallel = &image->parallel;
@@ -36,7 +46,7 @@ static void add_span(struct ipro_profile *profile, const struct ipro_raw_image *
         span.visits++;
     }
     struct ipro_pop pop = ipro_pop_of_main_thread(&span.sums, (double)span.ticks, parallel->threads, period);
-    if (span.cuts_a_team || (span.opened_at && parallel->is_in_team))
+    if (span.cuts_a_team || lacks_a_team(image, span.opened_at, (double)span.ticks))
         ipro_pop_forget_teams(&pop);
     struct ipro_pop_process process = finished(image, span.name, pop, span.visits);
     if (strcmp(span.name, IPRO_GLOBAL_REGION) == 0 && parallel->mpi_state >= IPRO_MPI_RUNNING) {
@@ -88,6 +98,7 @@ struct named_region {
     bool is_a_span;
     uint64_t visits;
     uint64_t main_ticks; /* outside teams */
+    uint64_t opened_at;  /* by the main thread, for a visit that never ended */
     struct contents contents;
     struct ipro_thread_visits threads;
     size_t last_thread;
@@ -125,6 +136,8 @@ static void add_visits(struct named_region *region, const struct ipro_raw_mark *
     }
     region->visits += mark->visits.count;
     region->main_ticks += is_main && !mark->is_in_team ? ticks : 0;
+    if (is_main && !mark->is_in_team && mark->opened_at)
+        region->opened_at = mark->opened_at;
     region->threads.ticks += (double)ticks;
     region->threads.most_ticks = fmax(region->threads.most_ticks, region->last_thread_ticks += (double)ticks);
 }
@@ -164,6 +177,8 @@ static void add_region(struct ipro_profile *profile, const struct ipro_raw_image
         ipro_parallel_sums_add(&region.contents.sums, &region.contents.of_other_threads, NULL);
         pop = ipro_pop_of_threads(&region.threads, &region.contents.sums, period);
     }
+    if (lacks_a_team(image, region.opened_at, (double)region.main_ticks))
+        ipro_pop_forget_teams(&pop);
     struct ipro_pop_process process = finished(image, region.name, pop, region.visits);
     ipro_pop_store(profile, &process);
 }

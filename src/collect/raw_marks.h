@@ -68,6 +68,7 @@ struct ipro_raw_parallel {
     int main_tid;
     double threads;
     bool is_in_team;
+    uint64_t teams_settled_at;
     uint64_t init_ticks;
     uint64_t finalize_ticks;
     uint64_t serial_mpi_since;

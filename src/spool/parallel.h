@@ -50,6 +50,10 @@ struct ipro_parallel_record {
     struct ipro_span_record *_Atomic spans;
     struct ipro_span_record *global;
     char library[IPRO_MPI_LIBRARY_BYTES];
+    uint64_t teams_settled_at; /* when last no team was open */
+    _Atomic uint32_t has_first_team;
+    _Atomic uint32_t further_threads; /* now in teams that are inside the first or beside it */
+    _Atomic uint32_t most_further_threads;
 };
 
 /* A named part of the run that may overlap others. It gets what the process's sums gain while it is open. */

@@ -166,6 +166,25 @@ def test_nested_teams(ipro, marked, compiler):
     assert (row["num_cpus"], row["num_omp_parallels"]) == (4, 3)
 
 
+@pytest.mark.parametrize("compiler", ["gcc", "clang"])
+@pytest.mark.parametrize(("mode", "threads"), [("one_nested", 4), ("side_by_side", 4), ("dependences", 3)])
+@in_a_quiet_moment
+def test_unequal_teams_and_waits_for_dependences(ipro, marked, compiler, mode, threads):
+    profile = ipro.run(marked("unbalanced.c", "-fopenmp", compiler=compiler), mode, env=SETTINGS)
+    row, spent = pop_of(profile)["Global"], truth_of(profile)[1]
+    assert row["num_cpus"] == threads
+    assert row["parallel_efficiency"] == pytest.approx(spent["work", "0"] / threads / row["elapsed_time"], abs=0.02)
+
+
+@in_a_quiet_moment
+def test_an_end_inside_a_team_spoils_only_what_it_is_much_of(ipro, marked):
+    regions = pop_of(ipro.run(marked("unbalanced.c", "-fopenmp"), "ends_in_a_team", env=SETTINGS))
+    assert [regions[name]["parallel_efficiency"] for name in ["Global", "all", "last"]] == [
+        *[pytest.approx(0.75, abs=0.03)] * 2,
+        None,
+    ]
+
+
 @in_a_quiet_moment
 def test_each_region_has_its_own_efficiencies(ipro, marked):
     profile = ipro.run(marked("unbalanced.c", "-fopenmp"), "serial_then_parallel", env=SETTINGS)

@@ -4,6 +4,7 @@
 #include "burn.h"
 
 #include <ipro/pop.h>
+#include <pthread.h>
 #include <unistd.h>
 #ifdef WITH_MPI
 #include <mpi.h>
@@ -136,6 +137,64 @@ static void nested(void)
 #endif
 }
 
+static void one_nested(void)
+{
+#ifdef _OPENMP
+    omp_set_max_active_levels(2);
+#pragma omp parallel num_threads(2)
+    {
+        int size = omp_get_thread_num() == 0 ? 3 : 1;
+#pragma omp parallel num_threads(size)
+        work(3 + 3 * omp_get_thread_num());
+    }
+#endif
+}
+
+static void *run_own_team(void *unused)
+{
+#pragma omp parallel num_threads(2)
+    work(4 + 4 * omp_get_thread_num());
+    return unused;
+}
+
+static void side_by_side(void)
+{
+    pthread_t other;
+    CHECK(pthread_create(&other, NULL, run_own_team, NULL) == 0);
+    run_own_team(NULL);
+    pthread_join(other, NULL);
+}
+
+static void dependences(void)
+{
+    static int token;
+    double since = now();
+#pragma omp parallel num_threads(THREADS)
+#pragma omp master
+    {
+#pragma omp task depend(out : token)
+        work(4);
+        work(1);
+#pragma omp taskwait depend(in : token)
+#pragma omp task depend(out : token)
+        work(4);
+        work(1);
+#pragma omp task depend(in : token) if (0)
+        work(++token);
+    }
+    note("team", since);
+}
+
+/* As at a time limit, in the last of many teams. */
+static void ends_in_a_team(void)
+{
+    run_own_team(NULL);
+    run_own_team(NULL);
+    IPRO_BEGIN("last");
+#pragma omp parallel num_threads(2)
+    _exit(0);
+}
+
 static void no_last_barrier(void)
 {
     work(5 + 10 * rank);
@@ -169,8 +228,10 @@ static void read_live(void)
 
 int main(int argc, char **argv)
 {
-    static const struct mode modes[] = {MODE(serial_then_parallel), MODE(constructs), MODE(tasks),    MODE(nested),
-                                        MODE(no_last_barrier),      MODE(start_team), MODE(read_live)};
+    static const struct mode modes[] = {
+        MODE(serial_then_parallel), MODE(constructs),  MODE(tasks),         MODE(nested),
+        MODE(no_last_barrier),      MODE(start_team),  MODE(read_live),     MODE(one_nested),
+        MODE(side_by_side),         MODE(dependences), MODE(ends_in_a_team)};
 #ifdef WITH_MPI
     MPI_Init_thread(&argc, &argv, MPI_THREAD_FUNNELED, &(int){0});
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);

@@ -99,7 +99,10 @@ static task_body *measured(task_body *body)
     return body;
 }
 
-/* The longest has ten arguments after the body. A taskloop waits for its tasks. */
+/* The longest has ten arguments after the body. A taskloop waits for its tasks, and a task that may not be deferred
+ * for those that it depends on. */
+enum { TASK_HAS_DEPENDENCES = 8 };
+
 #define DEFINE_TASKS(name, waits) \
     IPRO_EXPORT void name(task_body *body, long a, long b, long c, long d, long e, long f, long g, long h, long i, \
                           long j); \
@@ -113,7 +116,7 @@ static task_body *measured(task_body *body)
         ipro_team_set_waiting(was_waiting); \
     }
 
-DEFINE_TASKS(GOMP_task, false)
+DEFINE_TASKS(GOMP_task, !(uint8_t)e && (f & TASK_HAS_DEPENDENCES))
 DEFINE_TASKS(GOMP_taskloop, true)
 DEFINE_TASKS(GOMP_taskloop_ull, true)
 // NOLINTEND(bugprone-reserved-identifier,bugprone-macro-parentheses)

@@ -7,7 +7,8 @@
 #include <stdlib.h>
 
 enum { PARALLEL_BEGIN = 3, PARALLEL_END, TASK_CREATE, TASK_SCHEDULE, IMPLICIT_TASK, SYNC_REGION_WAIT = 16 };
-enum { SCOPE_BEGIN = 1, EXPLICIT_TASK = 4, LEAGUE = 0x40000000 };
+enum { SCOPE_BEGIN = 1, EXPLICIT_TASK = 4, WAIT_FOR_DEPENDENCES = 16, LEAGUE = 0x40000000 };
+enum { TASK_SWITCH = 7, DEPENDENCES_MET };
 
 struct task_frames {
     const uint64_t *exit;
@@ -69,13 +70,17 @@ static void task_create(void **parent, const void *frames, uint64_t *task, int f
     (void)parent, (void)frames, (void)task, (void)has_dependences, (void)code;
     if ((flags & EXPLICIT_TASK) && is_ours_to_count())
         ipro_team_count_task();
+    if ((flags & WAIT_FOR_DEPENDENCES) && is_ours_to_count())
+        ipro_team_set_waiting(true);
 }
 
-static void task_schedule(const uint64_t *prior, int status, const uint64_t *next)
+static void task_schedule(uint64_t *prior, int status, const uint64_t *next)
 {
-    (void)prior, (void)status;
-    if (next && is_ours_to_count())
-        ipro_team_set_waiting(*next != 0);
+    if (!is_ours_to_count() || (!next && status != DEPENDENCES_MET))
+        return;
+    bool was_waiting = ipro_team_set_waiting(status != DEPENDENCES_MET && *next != 0);
+    if (prior && status == TASK_SWITCH)
+        *prior = was_waiting;
 }
 
 static int initialize(ipro_ompt_function (*look_up)(const char *name), int device, void **data)

@@ -27,6 +27,28 @@ static void take_place(struct ipro_team *team, struct ipro_member *member)
     ipro_this_member.innermost.team = team;
 }
 
+static void raise_to(_Atomic uint32_t *most, uint32_t value)
+{
+    for (uint32_t known = *most; value > known && !atomic_compare_exchange_weak(most, &known, value);)
+        ;
+}
+
+static void add_further_thread(struct ipro_parallel_record *process)
+{
+    raise_to(&process->most_further_threads, ++process->further_threads);
+}
+
+/* Threads of the program's own may each start teams. All but the first then count as workers. */
+static void place_among_teams(struct ipro_team *team)
+{
+    bool is_nested = ipro_membership_lasts(&team->outer);
+    bool is_beside = !is_nested && atomic_exchange_explicit(&team->process->has_first_team, 1, memory_order_acquire);
+    team->is_further = is_nested || is_beside;
+    team->beside_since = is_beside ? ipro_ticks_now() : 0;
+    if (is_beside)
+        add_further_thread(team->process);
+}
+
 struct ipro_team *ipro_team_begin(const void *code, bool is_wrapped, struct ipro_team_origin origin)
 {
     struct ipro_team_state *state = &ipro_this_member;
@@ -43,6 +65,7 @@ struct ipro_team *ipro_team_begin(const void *code, bool is_wrapped, struct ipro
     team->origin = origin;
     team->outer = state->innermost;
     team->as_worker = state->as_worker;
+    place_among_teams(team);
     atomic_store_explicit(&team->size, 1, memory_order_relaxed);
     atomic_store_explicit(&team->serial, ++track->teams_started, memory_order_release);
     atomic_fetch_add_explicit(&process->open_teams, 1, memory_order_relaxed);
@@ -63,6 +86,8 @@ void ipro_team_join(struct ipro_team *team, uint32_t place, uint32_t size)
         place = atomic_fetch_add_explicit(&team->size, 1, memory_order_relaxed);
     if (place >= IPRO_MAX_TEAM_SIZE)
         return;
+    if (team->is_further)
+        add_further_thread(team->process);
     take_place(team, &team->members[place]);
     state->as_worker.team = NULL;
     atomic_signal_fence(memory_order_seq_cst);
@@ -84,22 +109,26 @@ static struct ipro_parallel_sums settle(const struct ipro_team *team, uint32_t s
         sums.worker_ticks += member > team->members ? ipro_ticks_between(member->joined_at, now) : 0;
         sums.tasks += member->tasks;
     }
+    sums.worker_ticks += team->beside_since ? ipro_ticks_between(team->beside_since, now) : 0;
     sums.scheduling_ticks = least * size;
     sums.imbalance_ticks = all - sums.scheduling_ticks;
     return sums;
 }
 
-/* Each member of the teams around a nested one may start as many workers. */
 static void note_workers(const struct ipro_team *team, uint32_t size)
 {
-    uint64_t threads = size;
-    for (const struct ipro_team *inner = team; ipro_membership_lasts(&inner->outer) && size > 1;
-         inner = inner->outer.team)
-        threads *= inner->outer.team->size;
-    uint32_t most = team->process->most_workers;
-    while (threads - 1 > most &&
-           !atomic_compare_exchange_weak(&team->process->most_workers, &most, (uint32_t)threads - 1))
-        ;
+    struct ipro_parallel_record *process = team->process;
+    uint32_t workers = size - 1;
+    if (team->is_further) {
+        uint32_t own = workers + (team->beside_since != 0);
+        if (own > 0)
+            process->further_threads -= own;
+    } else {
+        if (process->most_further_threads > 0)
+            workers += atomic_exchange(&process->most_further_threads, process->further_threads);
+        atomic_store_explicit(&process->has_first_team, 0, memory_order_release);
+    }
+    raise_to(&process->most_workers, workers);
 }
 
 void ipro_team_end(struct ipro_team *team)
@@ -109,7 +138,8 @@ void ipro_team_end(struct ipro_team *team)
     struct ipro_track *track = ipro_this_track;
     struct ipro_parallel_record *process = team->process;
     uint32_t size = team->size < IPRO_MAX_TEAM_SIZE ? team->size : IPRO_MAX_TEAM_SIZE;
-    struct ipro_parallel_sums sums = settle(team, size, ipro_ticks_now());
+    uint64_t now = ipro_ticks_now();
+    struct ipro_parallel_sums sums = settle(team, size, now);
     atomic_store_explicit(&team->serial, 0, memory_order_release);
     ipro_this_member.innermost.team = NULL;
     atomic_signal_fence(memory_order_seq_cst);
@@ -117,7 +147,8 @@ void ipro_team_end(struct ipro_team *team)
     ipro_this_member.level--;
     if (!ipro_track_is_current(track) || track->page->parallel != process) /* a forked child */
         return;
-    atomic_fetch_sub_explicit(&process->open_teams, 1, memory_order_relaxed);
+    if (atomic_fetch_sub_explicit(&process->open_teams, 1, memory_order_relaxed) == 1)
+        process->teams_settled_at = now;
     if (ipro_ticks_are_paused())
         sums.teams = sums.tasks = 0;
     note_workers(team, size);

@@ -33,11 +33,13 @@ struct ipro_membership {
 struct ipro_team {           // NOLINT(clang-analyzer-optin.performance.Padding): the gaps part the cache lines
     _Atomic uint64_t serial; /* 0 once it has ended */
     bool is_wrapped;         /* GCC's entry points were seen, so OMPT must not count it again */
+    bool is_further;         /* it is inside another team or beside one, so its threads come on top of those */
     const void *code;
     const struct ipro_mark_record *region;
     /* Workers read only the above, so the rest stays in the primary's cache. */
     _Alignas(64) struct ipro_parallel_record *process;
     struct ipro_team_origin origin;
+    uint64_t beside_since;            /* 0 unless another thread had started the first team */
     struct ipro_membership outer;     /* the primary's, before */
     struct ipro_membership as_worker; /* the primary's, if it is a worker of another team */
     _Alignas(64) _Atomic uint32_t size;
