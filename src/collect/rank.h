@@ -13,8 +13,8 @@ struct ipro_rank {
 };
 
 struct ipro_rank ipro_rank_from_environment(void);
-/* MPICH's launcher kills the job as soon as a rank's link to it closes. Held until ipro has ended as the program did,
- * it lets both ipro and the launcher learn of a crash, where they would otherwise see only that kill. */
+/* MPICH's launcher kills the job as soon as a rank's link to it closes. Held until ipro ends, it lets ipro learn how
+ * the program ended, where it would otherwise see only that kill. */
 void ipro_rank_hold_launcher_link(void);
 
 #endif
