@@ -20,7 +20,7 @@ struct item {
 struct study {
     const struct ipro_profile *profile;
     bool is_of_ranks;
-    double *weights; /* by location: 1 over a unit's threads, or 0 for one that takes no part */
+    double *threads; /* by location: those of a unit, or 0 for one that takes no part */
     double unit_count;
     ipro_id busiest;
     double elapsed;
@@ -29,12 +29,12 @@ struct study {
 
 static void add(struct study *study, const char *name, ipro_id function, ipro_id unit, double seconds)
 {
-    if (study->weights[unit] == 0)
+    if (study->threads[unit] == 0)
         return;
     ipro_id id = IPRO_SET_ADD(study->items, .name = name, .function = function);
     struct item *item = &study->items.items[id];
-    item->sum += seconds * study->weights[unit];
-    item->of_busiest += unit == study->busiest ? seconds * study->weights[unit] : 0;
+    item->sum += seconds;
+    item->of_busiest += unit == study->busiest ? seconds : 0;
 }
 
 /* +1 for CPU time, -1 for the part of it that was spent waiting. */
@@ -46,18 +46,55 @@ static double *signs_of_busy_time(const struct ipro_profile *profile)
     return signs;
 }
 
+struct share {
+    ipro_id function;
+    ipro_id location; /* key */
+    double sum;
+    double longest; /* of a rank's threads */
+};
+
+typedef IPRO_SET(struct share) share_set;
+
+/* A rank is in a function for as long as the thread that is longest in it, which is also right for serial code. Threads
+ * that come and go each have only a part of that, so the mean over the team is the least it can be. */
+static void add_threaded_ranks(struct study *study, const share_set *of_threads)
+{
+    const struct ipro_profile *profile = study->profile;
+    share_set of_ranks;
+    IPRO_SET_INIT(of_ranks, location);
+    for (const struct share *share = of_threads->items + 1; share < of_threads->items + of_threads->count; share++) {
+        ipro_id id = IPRO_SET_ADD(of_ranks, .function = share->function,
+                                  .location = ipro_location_process(profile, share->location));
+        of_ranks.items[id].sum += share->sum;
+        of_ranks.items[id].longest = fmax(of_ranks.items[id].longest, share->sum);
+    }
+    for (const struct share *share = of_ranks.items + 1; share < of_ranks.items + of_ranks.count; share++)
+        add(study, profile->functions.items[share->function].name, share->function, share->location,
+            fmax(share->longest, share->sum / study->threads[share->location]));
+    ipro_set_free(&of_ranks.set);
+}
+
 static void add_functions(struct study *study)
 {
     const struct ipro_profile *profile = study->profile;
     double *signs = signs_of_busy_time(profile);
+    share_set of_threads;
+    IPRO_SET_INIT(of_threads, location);
     for (size_t i = 0; i < profile->values.count; i++) {
         const struct ipro_value *value = &profile->values.items[i];
         ipro_id function = ipro_stack_function(profile, profile->contexts.items[value->context].stack);
-        if (signs[value->metric] != 0 && function && !ipro_function_is_mark(profile, function, IPRO_MARK_UNSAMPLED))
-            add(study, profile->functions.items[function].name, function,
-                study->is_of_ranks ? ipro_location_process(profile, value->location) : value->location,
-                signs[value->metric] * value->value);
+        if (signs[value->metric] == 0 || !function || ipro_function_is_mark(profile, function, IPRO_MARK_UNSAMPLED))
+            continue;
+        ipro_id unit = study->is_of_ranks ? ipro_location_process(profile, value->location) : value->location;
+        if (study->threads[unit] > 1) {
+            ipro_id id = IPRO_SET_ADD(of_threads, .function = function, .location = value->location);
+            of_threads.items[id].sum += signs[value->metric] * value->value;
+        } else {
+            add(study, profile->functions.items[function].name, function, unit, signs[value->metric] * value->value);
+        }
     }
+    add_threaded_ranks(study, &of_threads);
+    ipro_set_free(&of_threads.set);
     free(signs);
 }
 
@@ -68,7 +105,7 @@ static void study_ranks(struct study *study, const struct ipro_pop_job *job)
          rank < job->processes + job->regions.items[0].process_count; rank++) {
         double outside_mpi =
             rank->pop.elapsed_time - (rank->pop.mpi_time + rank->pop.mpi_worker_idle_time) / rank->pop.num_cpus;
-        study->weights[rank->location] = 1 / rank->pop.num_cpus;
+        study->threads[rank->location] = rank->pop.num_cpus;
         study->unit_count++;
         study->busiest = outside_mpi > most ? rank->location : study->busiest;
         most = fmax(most, outside_mpi);
@@ -78,8 +115,7 @@ static void study_ranks(struct study *study, const struct ipro_pop_job *job)
         for (const struct ipro_pop_process *rank = region->processes; rank < region->processes + region->process_count;
              rank++)
             add(study, region->name, 0, rank->location,
-                (rank->pop.elapsed_time - (rank->pop.mpi_time + rank->pop.mpi_worker_idle_time) / rank->pop.num_cpus) /
-                    study->weights[rank->location]);
+                rank->pop.elapsed_time - (rank->pop.mpi_time + rank->pop.mpi_worker_idle_time) / rank->pop.num_cpus);
 }
 
 /* What a thread waited inside a region is taken from it and from each one around it. */
@@ -99,7 +135,7 @@ static void add_regions_of_threads(struct study *study)
     }
     double *threads = ipro_alloc(profile->regions.count, sizeof *threads);
     for (size_t id = 1; id < places.count; id++)
-        threads[places.items[id].region] += study->weights[places.items[id].location];
+        threads[places.items[id].region] += study->threads[places.items[id].location];
     for (const struct ipro_located_figures *place = places.items + 1; place < places.items + places.count; place++)
         if (threads[place->region] > 1) /* otherwise it may hold a whole team's work */
             add(study, profile->regions.items[place->region].name, 0, place->location, fmax(place->figures.total, 0));
@@ -118,9 +154,9 @@ static void study_threads(struct study *study, double team_size)
         if (ipro_location_is(profile, id, "thread") && (!study->busiest || busy[id] > busy[study->busiest]))
             study->busiest = id;
     for (ipro_id id = 1; study->busiest && id < profile->locations.count; id++) {
-        study->weights[id] = ipro_location_is(profile, id, "thread") &&
+        study->threads[id] = ipro_location_is(profile, id, "thread") &&
                              profile->locations.items[id].parent == profile->locations.items[study->busiest].parent;
-        study->unit_count += study->weights[id] > 0 && busy[id] > least_share_of_a_worker * busy[study->busiest];
+        study->unit_count += study->threads[id] > 0 && busy[id] > least_share_of_a_worker * busy[study->busiest];
     }
     study->unit_count = team_size > 1 ? team_size : study->unit_count;
     add_regions_of_threads(study);
@@ -167,7 +203,7 @@ void ipro_view_imbalance(struct ipro_table *table, const struct ipro_selection *
     struct ipro_pop whole = ipro_pop_of_processes(job.processes, processes, IPRO_HYBRID_V2);
     struct study study = {.profile = profile,
                           .is_of_ranks = processes > 1,
-                          .weights = ipro_alloc(profile->locations.count, sizeof(double)),
+                          .threads = ipro_alloc(profile->locations.count, sizeof(double)),
                           .elapsed = processes > 0 ? whole.elapsed_time : ipro_profile_number(profile, "wall_time")};
     IPRO_SET_INIT(study.items, function);
     if (study.is_of_ranks)
@@ -189,11 +225,13 @@ void ipro_view_imbalance(struct ipro_table *table, const struct ipro_selection *
         ipro_note_rows_left_out(table, add_rows(table, &study, ipro_row_limit(options, IPRO_USUAL_ROWS / 2)));
         ipro_table_note(
             table, "A function's time is its own sampled CPU time, and a region's is wall time with all inside it.");
+        if (study.is_of_ranks && whole.num_cpus > study.unit_count)
+            ipro_table_note(table, "This compares ranks; --rank %jd compares that one's threads.", (intmax_t)number);
     } else {
         ipro_table_note(table, "There is nothing to compare: the work was on one thread, with no MPI or OpenMP.");
     }
     ipro_add_closing_notes(table, selection, 0, 0);
     ipro_set_free(&study.items.set);
-    free(study.weights);
+    free(study.threads);
     ipro_pop_job_free(&job);
 }

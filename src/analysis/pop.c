@@ -123,6 +123,22 @@ static void lead_with_resources(struct ipro_table *table, const struct ipro_pop 
     free(line);
 }
 
+/* The model has only the main thread and teams, so it would pass a job that communicates on another as perfect. */
+static void note_other_threads(struct ipro_table *table, const struct ipro_profile *profile,
+                               const struct ipro_pop_job *job, const struct ipro_pop *whole)
+{
+    ipro_id metric = ipro_profile_find_metric(profile, IPRO_METRIC_MPI_TIME);
+    double beyond = -whole->mpi_time;
+    if (!metric || job->processes_left_out > 0)
+        return;
+    for (size_t i = 0; i < profile->values.count; i++)
+        beyond += profile->values.items[i].metric == metric ? profile->values.items[i].value : 0;
+    if (beyond > 0.05 * whole->elapsed_time * whole->num_mpi_ranks)
+        ipro_table_note(
+            table, "%s in MPI is in no efficiency, since those threads neither called MPI_Init nor were in a team.",
+            ipro_show_seconds(beyond).text);
+}
+
 void ipro_view_pop(struct ipro_table *table, const struct ipro_selection *selection,
                    const struct ipro_view_options *options)
 {
@@ -149,6 +165,7 @@ void ipro_view_pop(struct ipro_table *table, const struct ipro_selection *select
     if (regions.count > 0) {
         ipro_sort(regions.items + 1, regions.count - 1, sizeof *regions.items, longest_first, NULL);
         lead_with_resources(table, &regions.items[0].pop);
+        note_other_threads(table, selection->profile, &job, &regions.items[0].pop);
     } else {
         ipro_table_note(table, "There are no efficiencies: %s.", nothing_parallel);
     }
@@ -162,8 +179,8 @@ void ipro_view_pop(struct ipro_table *table, const struct ipro_selection *select
         ipro_table_note(table, "%zu shorter regions left out; ipro report --view pop --all shows every one.",
                         regions.count - limit);
     if (job.processes_left_out > 0)
-        ipro_table_note(table, "%s with MPI or OpenMP, of other jobs or programs, left out; --process chooses one.",
-                        ipro_show_counted((double)job.processes_left_out, "shorter process", "shorter processes").text);
+        ipro_table_note(table, "%s of shorter jobs or programs with MPI or OpenMP left out; --process chooses others.",
+                        ipro_show_counted((double)job.processes_left_out, "process", "processes").text);
     if (!options->brief)
         ipro_add_closing_notes(table, selection, 0, 0);
     free(regions.items);

@@ -12,13 +12,17 @@ enum { MOST_LIST_BYTES = 120 };
 void ipro_describe_job(struct ipro_table *table, const struct ipro_pop_job *job, bool with_lead)
 {
     double init = NAN, finalize = NAN;
+    bool have_all_returned = true;
     const struct ipro_pop_region *whole = job->regions.items;
     for (size_t i = 0; whole && i < whole->process_count; i++) {
         init = fmax(init, whole->processes[i].init_time);
         finalize = fmin(finalize, whole->processes[i].finalize_time); /* the others also wait for the last rank */
+        have_all_returned &= whole->processes[i].finalize_time > 0;
     }
+    finalize = have_all_returned ? finalize : NAN;
     ipro_table_add_meta(table, "mpi_init_time", ipro_number_or(init, "MPI was not measured"));
-    ipro_table_add_meta(table, "mpi_finalize_time", ipro_number_or(finalize, "MPI_Finalize was not seen"));
+    ipro_table_add_meta(table, "mpi_finalize_time",
+                        ipro_number_or(finalize, "not every rank came back from MPI_Finalize"));
     if (with_lead && !isnan(init))
         ipro_table_lead(table, "MPI_Init took %s%s%s; that is in none of these figures", ipro_show_seconds(init).text,
                         isnan(finalize) ? "" : " and MPI_Finalize ",

@@ -21,7 +21,7 @@ static struct ipro_pop_process finished(const struct ipro_raw_image *image, cons
 {
     pop.num_measurements = (double)visits;
     pop.num_mpi_ranks = image->parallel.mpi_state >= IPRO_MPI_RUNNING;
-    return (struct ipro_pop_process){name, image->location, pop, NAN, NAN};
+    return (struct ipro_pop_process){name, image->location, pop, NAN, NAN, NAN};
 }
 
 /* A job that runs out of time is killed inside a team, which is never settled. That is of no account if it was short.
@@ -50,6 +50,7 @@ static void add_span(struct ipro_profile *profile, const struct ipro_raw_image *
         ipro_pop_forget_teams(&pop);
     struct ipro_pop_process process = finished(image, span.name, pop, span.visits);
     if (strcmp(span.name, IPRO_GLOBAL_REGION) == 0 && parallel->mpi_state >= IPRO_MPI_RUNNING) {
+        process.world_size = parallel->size;
         process.init_time = (double)parallel->init_ticks * period;
         process.finalize_time =
             parallel->mpi_state == IPRO_MPI_FINALIZED ? (double)parallel->finalize_ticks * period : NAN;

@@ -23,12 +23,13 @@ static field_list kept_fields(void)
                                offsetof(struct ipro_pop_process, pop) + field->offset});
     IPRO_PUSH(fields, {"init_time", "s", offsetof(struct ipro_pop_process, init_time)});
     IPRO_PUSH(fields, {"finalize_time", "s", offsetof(struct ipro_pop_process, finalize_time)});
+    IPRO_PUSH(fields, {"world_size", "count", offsetof(struct ipro_pop_process, world_size)});
     return fields;
 }
 
 static struct ipro_pop_process empty_process(const char *region, ipro_id location)
 {
-    return (struct ipro_pop_process){region, location, ipro_pop_empty(), NAN, NAN};
+    return (struct ipro_pop_process){region, location, ipro_pop_empty(), NAN, NAN, NAN};
 }
 
 static double *value_in(const struct ipro_pop_process *process, const struct kept_field *field)
@@ -80,35 +81,61 @@ static process_set load_all(const struct ipro_profile *profile)
     return all;
 }
 
-struct holder {
-    int64_t rank; /* key */
-    ipro_id location;
+struct job {
+    int64_t size; /* 0 for a process without MPI */
+    size_t turn;  /* key */
     double thread_time;
 };
 
-/* One run may hold several jobs, or several programs with OpenMP, whose times would make no sense together. */
+static int by_location(const void *left, const void *right, void *context)
+{
+    (void)context;
+    return IPRO_COMPARE(((const struct ipro_pop_process *)left)->location,
+                        ((const struct ipro_pop_process *)right)->location);
+}
+
+/* One run may hold several jobs, or several programs with OpenMP, whose times would make no sense together. Processes
+ * are in the order of their starts, so the nth to have a rank in a world of some size is of the nth such job. */
 static bool *choose_processes(const struct ipro_profile *profile, const process_set *all, size_t *left_out)
 {
-    IPRO_SET(struct holder) holders;
-    IPRO_SET_INIT(holders, rank);
-    bool has_ranks = false;
-    for (const struct ipro_pop_process *process = all->items + 1; process < all->items + all->count; process++) {
-        if (strcmp(process->region, IPRO_GLOBAL_REGION) != 0)
-            continue;
-        struct holder candidate = {profile->locations.items[process->location].rank, process->location,
-                                   process->pop.elapsed_time * process->pop.num_cpus};
-        ipro_id id = ipro_set_add(&holders.set, &candidate);
-        if (candidate.thread_time > holders.items[id].thread_time)
-            holders.items[id] = candidate;
-        has_ranks |= candidate.rank >= 0;
-        ++*left_out;
+    IPRO_VECTOR(struct ipro_pop_process) wholes = {0};
+    for (size_t id = 1; id < all->count; id++)
+        if (strcmp(all->items[id].region, IPRO_GLOBAL_REGION) == 0)
+            IPRO_PUSH(wholes, all->items[id]);
+    ipro_sort(wholes.items, wholes.count, sizeof *wholes.items, by_location, NULL);
+
+    IPRO_SET(struct {
+        int64_t size;
+        int64_t rank; /* key */
+        size_t takers;
+    }) seats;
+    IPRO_SET(struct job) jobs;
+    IPRO_SET_INIT(seats, rank);
+    IPRO_SET_INIT(jobs, turn);
+    ipro_id *job_of = ipro_alloc(wholes.count, sizeof *job_of), best = 0;
+    for (size_t i = 0; i < wholes.count; i++) {
+        const struct ipro_pop_process *process = &wholes.items[i];
+        int64_t rank = profile->locations.items[process->location].rank;
+        int64_t size = rank < 0 ? 0 : (int64_t)fmin(fmax(process->world_size, 1), INT32_MAX);
+        ipro_id seat = IPRO_SET_ADD(seats, .size = size, .rank = rank);
+        size_t turn = seats.items[seat].takers++;
+        job_of[i] = IPRO_SET_ADD(jobs, .size = size, .turn = turn);
+        jobs.items[job_of[i]].thread_time += process->pop.elapsed_time * process->pop.num_cpus;
+    }
+    for (ipro_id id = 1; id < jobs.count; id++) {
+        int by_mpi = (jobs.items[id].size > 0) - (jobs.items[best].size > 0);
+        if (!best || by_mpi > 0 || (by_mpi == 0 && jobs.items[id].thread_time > jobs.items[best].thread_time))
+            best = id;
     }
     bool *is_chosen = ipro_alloc(profile->locations.count, sizeof *is_chosen);
-    for (size_t id = 1; id < holders.count; id++) {
-        is_chosen[holders.items[id].location] = !has_ranks || holders.items[id].rank >= 0;
-        *left_out -= is_chosen[holders.items[id].location];
+    for (size_t i = 0; i < wholes.count; i++) {
+        is_chosen[wholes.items[i].location] = job_of[i] == best;
+        *left_out += job_of[i] != best;
     }
-    ipro_set_free(&holders.set);
+    free(job_of);
+    free(wholes.items);
+    ipro_set_free(&jobs.set);
+    ipro_set_free(&seats.set);
     return is_chosen;
 }
 

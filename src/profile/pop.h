@@ -20,8 +20,9 @@ struct ipro_pop_process {
     const char *region;
     ipro_id location; /* key */
     struct ipro_pop pop;
-    double init_time; /* these two are of the whole run, and NAN for a call that was not made */
-    double finalize_time;
+    double init_time;     /* these three are of the whole run, and NAN for a call that was not made */
+    double finalize_time; /* 0 if it never returned */
+    double world_size;
 };
 
 void ipro_pop_store(struct ipro_profile *profile, const struct ipro_pop_process *process);
@@ -32,7 +33,7 @@ struct ipro_pop_region {
     size_t process_count;
 };
 
-/* The ranks if there are any, and otherwise the process with the most thread time. */
+/* The ranks of the job with the most thread time if there are any, and otherwise the process with the most. */
 struct ipro_pop_job {
     IPRO_VECTOR(struct ipro_pop_region) regions; /* the whole run comes first */
     struct ipro_pop_process *processes;

@@ -140,6 +140,7 @@ def test_a_fault_leaves_what_was_measured(ipro, mpi, job, way, fault):
     meta = facts(ipro)
     assert meta["job_ranks"] == "0-1"
     assert way == "inside" or profile.summary.count("Wrote out.ipro") == 1
+    assert profile.meta("pop")["mpi_finalize_time"] is None
     if fault == "forgets_to_finalize":
         return
     assert profile.process.returncode != 0

@@ -220,6 +220,32 @@ def test_the_busiest_rank_is_named_with_the_cause(job, marked):
     )
 
 
+def test_serial_work_in_a_rank_with_threads_counts_in_full(job, marked):
+    profile = job(
+        "mpich", 2, marked("unbalanced.c", "-DWITH_MPI", "-fopenmp", compiler="mpicc.mpich"), "serial_in_one_rank"
+    )
+    (row,) = [row for row in profile.rows("imbalance") if row["name"] == "uneven_part"]
+    assert (row["busiest"], row["gain"]) == (seconds(0.3), seconds(0.15))
+
+
+def test_waits_that_the_model_leaves_out_are_named(job, marked):
+    profile = job("mpich", 2, marked("unbalanced.c", "-DWITH_MPI", compiler="mpicc.mpich"), "another_thread_meets")
+    assert "in MPI is in no efficiency" in profile.summary
+
+
+@in_a_quiet_moment
+def test_jobs_in_a_script_are_not_mixed(ipro, marked):
+    program = marked("unbalanced.c", "-DWITH_MPI", compiler="mpicc.mpich")
+    script = (
+        f"run='mpirun.mpich -n'; $run 3 {program} none >&2; $run 2 {program} no_last_barrier; $run 2 {program} none >&2"
+    )
+    profile = ipro.run("sh", "-c", script, env=SETTINGS)
+    whole = pop_of(profile)["Global"]
+    assert whole["num_mpi_ranks"] == 2
+    assert_true_to_itself(whole, truth_of(profile)[0])
+    assert "5 processes of shorter jobs" in profile.summary
+
+
 def test_metrics_read_while_running_are_those_of_the_report(job, marked):
     profile = job("openmpi", 2, marked("unbalanced.c", "-DWITH_MPI", compiler="mpicc.openmpi"), "read_live")
     live = {

@@ -215,6 +215,29 @@ WHOLE static void start_team(void)
     meet();
 }
 
+static void serial_in_one_rank(void)
+{
+#pragma omp parallel num_threads(THREADS)
+    work(0);
+    if (rank == 1)
+        uneven_part();
+    meet();
+}
+
+static void *meet_on_a_thread(void *unused)
+{
+    meet();
+    return unused;
+}
+
+static void another_thread_meets(void)
+{
+    pthread_t other;
+    work(5 * rank);
+    CHECK(pthread_create(&other, NULL, meet_on_a_thread, NULL) == 0);
+    pthread_join(other, NULL);
+}
+
 static void read_live(void)
 {
     serial_then_parallel();
@@ -229,11 +252,12 @@ static void read_live(void)
 int main(int argc, char **argv)
 {
     static const struct mode modes[] = {
-        MODE(serial_then_parallel), MODE(constructs),  MODE(tasks),         MODE(nested),
-        MODE(no_last_barrier),      MODE(start_team),  MODE(read_live),     MODE(one_nested),
-        MODE(side_by_side),         MODE(dependences), MODE(ends_in_a_team)};
+        MODE(serial_then_parallel), MODE(constructs),  MODE(tasks),          MODE(nested),
+        MODE(no_last_barrier),      MODE(start_team),  MODE(read_live),      MODE(one_nested),
+        MODE(side_by_side),         MODE(dependences), MODE(ends_in_a_team), MODE(serial_in_one_rank),
+        MODE(another_thread_meets)};
 #ifdef WITH_MPI
-    MPI_Init_thread(&argc, &argv, MPI_THREAD_FUNNELED, &(int){0});
+    MPI_Init_thread(&argc, &argv, MPI_THREAD_SERIALIZED, &(int){0});
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
 #endif
     double since = now();
