@@ -94,15 +94,16 @@ static int save_job(struct ipro_run_result *result, const char *folder, struct i
     return status == 0 ? 0 : keep_shards(folder, status, error);
 }
 
-int ipro_finish_job(const char *folder, struct ipro_run_result *result, struct ipro_error *error)
+int ipro_finish_job(const struct ipro_shard *shard, struct ipro_run_result *result, struct ipro_error *error)
 {
+    const char *folder = shard->folder;
     ipro_profile_free(&result->profile);
     ipro_profile_init(&result->profile);
-    int status = ipro_shard_folder_merge(folder, &result->profile, error);
+    int status = ipro_shard_folder_merge(folder, &shard->rank, &result->profile, error);
     if (status != 0)
         return keep_shards(folder, status, error);
     if ((status = save_job(result, folder, error)) == 0)
-        ipro_shard_folder_remove(folder);
+        ipro_shard_folder_remove(folder, &shard->rank);
     return status;
 }
 
@@ -114,7 +115,7 @@ static int finish(struct ipro_job *job, const struct ipro_profile *facts, const 
     result->stage = IPRO_RUN_ENDED;
     result->wait_status = job->wait_status;
     bool have_all_ended = wait_for_shards(job, folder);
-    int status = ipro_shard_folder_merge(folder, &result->profile, error);
+    int status = ipro_shard_folder_merge(folder, NULL, &result->profile, error);
     if (status == -ENOENT) {
         rmdir(folder);
         return status;
@@ -128,7 +129,7 @@ static int finish(struct ipro_job *job, const struct ipro_profile *facts, const 
                           "profile again from %s.",
                           folder);
     if ((status = save_job(result, folder, error)) == 0 && have_all_ended)
-        ipro_shard_folder_remove(folder);
+        ipro_shard_folder_remove(folder, NULL);
     return status;
 }
 
@@ -137,22 +138,20 @@ int ipro_launch(const struct ipro_run_options *options, const char *path, struct
 {
     struct ipro_job job;
     struct ipro_profile facts;
-    char *folder = ipro_shard_folder_of(options->output);
+    char *folder = NULL;
     ipro_job_init(&job);
     ipro_profile_init(&facts);
     ipro_add_run_facts(&facts, options->command, path);
 
     int status = ipro_output_check(options->output, SMALL_PROFILE_BYTES, error);
-    if (status == 0) {
-        ipro_shard_folder_remove(folder);
-        status = ipro_shard_folder_make(folder, error);
-    }
+    if (status == 0)
+        status = ipro_shard_folder_make_new(&folder, options->output, error);
     if (status == 0) {
         result->stage = IPRO_RUN_STARTING;
         if ((status = start_launcher(&job, options, path, folder, error)) == 0)
             status = finish(&job, &facts, folder, result, error);
         else
-            ipro_shard_folder_remove(folder);
+            ipro_shard_folder_remove(folder, NULL);
     }
     ipro_profile_free(&facts);
     ipro_job_free(&job);

@@ -34,9 +34,11 @@ int ipro_rank_run_begin(struct ipro_run_state *run, struct ipro_error *error)
 int ipro_rank_run_end(struct ipro_run_state *run, int status, struct ipro_error *error)
 {
     ipro_shard_end(&run->shard);
+    if (run->result->stage != IPRO_RUN_ENDED && !run->options->shard_folder)
+        rmdir(run->shard.folder); /* if no rank's program could start, it is empty */
     if (status != 0 || run->options->shard_folder || !ipro_shard_claim_merge(&run->shard))
         return status;
-    return ipro_finish_job(run->shard.folder, run->result, error);
+    return ipro_finish_job(&run->shard, run->result, error);
 }
 
 static int write_killed_shard(struct ipro_run_state *run, uint64_t killed_ns, struct ipro_error *error)
@@ -70,6 +72,7 @@ _Noreturn void ipro_rank_run_take_over(struct ipro_run_state *run)
     if (ipro_shard_is_running(&run->shard) && access(run->spool.path, F_OK) == 0)
         status = write_killed_shard(run, killed_ns, &error);
     (run->result->spool_kept ? ipro_spool_keep : ipro_spool_remove)(&run->spool);
+    ipro_shard_drop_partial_output(&run->shard, run->options->output);
     status = ipro_rank_run_end(run, status, &error);
     run->options->report_later(run->result, status, &error);
     _exit(status != 0);

@@ -41,6 +41,44 @@ exec unshare --uts --net --mount --ipc {user} sh -ec '
     exec "$@" 3<&- 4<&-' sh "$@"
 """
 
+# Runs a command on a private network with two nodes, whose names begin with "node".
+CLUSTER = """#!/bin/sh
+PATH=$PATH:/usr/sbin:/sbin
+exec unshare --uts --net --mount {user} sh -ec '
+    mount -t tmpfs none /run
+    hostname localhost
+    ip link set lo up
+    ip link add hub type bridge
+    ip address add 192.0.2.100/24 dev hub
+    ip link set hub up
+    for i in 1 2; do
+        ip netns add node$i
+        ip link add to$i type veth peer name eth0 netns node$i
+        ip link set to$i master hub up
+        ip -n node$i address add 192.0.2.$i/24 dev eth0
+        ip -n node$i link set eth0 up
+        ip -n node$i link set lo up
+    done
+    printf "127.0.0.1 localhost\\n192.0.2.1 node1\\n192.0.2.2 node2\\n" >/run/hosts
+    mount --bind /run/hosts /etc/hosts
+    exec "$@"' sh "$@"
+"""
+
+# What the launcher uses for ssh. A node sees the installation, the program and the output's folder.
+REMOTE_SHELL = """#!/bin/sh
+node=$1; shift
+exec ip netns exec $node unshare --uts --mount --ipc sh -ec '
+    hostname $1
+    exec 3<{installation} 4<{folder}
+    mount -t tmpfs none /tmp
+    mount -t tmpfs none /dev/shm
+    mkdir -p {installation} {folder}
+    mount --no-canonicalize --bind /proc/self/fd/3 {installation}
+    mount --no-canonicalize --bind /proc/self/fd/4 {folder}
+    unset IPRO_SPOOL_DIR
+    exec sh -c "$2" 3<&- 4<&-' sh $node "$*"
+"""
+
 
 @pytest.fixture(params=LAUNCHERS)
 def mpi(request, ipro):
@@ -213,6 +251,35 @@ def test_an_earlier_jobs_shards_are_not_taken(ipro):
     assert not leftovers(ipro)
 
 
+@both_ways
+def test_jobs_that_overlap_with_one_output_each_get_their_profile(ipro, srun, way):
+    def line(name):
+        run = [ipro.program, "run", "-o", "out.ipro", "--"]
+        program = ["sh", "-c", f"echo ready; until [ -e {name} ]; do sleep 0.02; done", name]
+        return [*run, srun, "-n", "2", *program] if way == "outside" else [srun, "-n", "2", *run, *program]
+
+    jobs = {}
+    for name in ["first", "second"]:
+        jobs[name] = ipro.spawn(*line(name))
+        assert [jobs[name].stdout.readline() for _ in range(2)] == ["ready\n"] * 2
+    for name in reversed(jobs):
+        (ipro.folder / name).touch()
+        assert "Wrote out.ipro" in jobs[name].communicate()[1]
+        assert (facts(ipro)["job_ranks"], facts(ipro)["command"].split()[-1]) == ("0-1", name)
+    assert not leftovers(ipro)
+
+
+def test_shards_that_were_never_merged_outlive_the_next_launch(ipro, srun):
+    ipro.run("true", env=as_rank(0, 3))
+    assert "Wrote out.ipro" in ipro.run(srun, "-n", "2", "true").summary
+    assert [path.name for path in ipro.folder.glob("*.d/*")] == ["rank-0-of-3.ipro"]
+
+
+def test_a_rank_that_cannot_start_leaves_no_folder(ipro):
+    ipro.run("./absent", env=as_rank(0, 2), status=127)
+    assert not leftovers(ipro)
+
+
 def test_a_damaged_shard_keeps_the_others(ipro):
     ipro.run("true", env=as_rank(0, 2))
     os.truncate(ipro.folder / "out.ipro.d/rank-0-of-2.ipro", 2000)
@@ -252,6 +319,31 @@ def test_nodes_that_share_only_the_output_folder(ipro, mpi, node):
 
 def test_nodes_under_a_launcher_that_ipro_starts(ipro, srun, node):
     assert_two_nodes(ipro, ipro.run(srun, "-n", "4", "true", env={"NODE": str(node)}))
+
+
+@both_ways
+def test_a_job_that_communicates_between_nodes(ipro, installation, marked, way):
+    """Open MPI only: Debian's MPICH often hangs in MPI_Finalize over TCP, also without ipro."""
+    cluster = write_script(ipro.folder / "cluster", CLUSTER.format(user="" if os.geteuid() == 0 else "--map-root-user"))
+    if ipro.bare(cluster, "true").returncode != 0:
+        pytest.skip("this machine has no ip command, or allows no private network")
+    shell = write_script(ipro.folder / "shell", REMOTE_SHELL.format(installation=installation, folder=ipro.folder))
+    program = shutil.copy(marked("job.c", compiler="mpicc.openmpi"), ipro.folder)
+    launcher = ["mpirun.openmpi", "--allow-run-as-root", "--bind-to", "none", "--host", "node1:2,node2:2", "-n", "4"]
+    settings = {"plm_rsh_agent": str(shell), "plm_rsh_no_tree_spawn": "1", "btl": "self,vader,tcp", "pml": "ob1"}
+    ipro.environment |= {f"OMPI_MCA_{name}": value for name, value in settings.items()}
+    run = [ipro.program, "run", "-o", "out.ipro", "--"]
+    process = ipro.bare(cluster, *(run + launcher if way == "outside" else launcher + run), program, "passes_on")
+    assert (process.returncode, process.stderr.count("Wrote out.ipro")) == (0, 1), process.stderr
+    profile = Profile(ipro, "out.ipro", process)
+    traffic = {(row["source"], row["target"]): row["bytes"] for row in profile.rows("mpi-matrix")}
+    assert traffic == {(0, 1): 1, (1, 2): 2, (2, 3): 3, (3, 0): 4}
+    nodes, whole = profile.rows("nodes"), profile.rows("pop")[0]
+    assert [(row["node"], row["processes_per_node"]) for row in nodes] == [("node1", 2), ("node2", 2)]
+    useful = [row["total_useful_time"] for row in nodes]
+    assert (whole["num_nodes"], whole["mpi_load_balance_out"]) == (2, pytest.approx(sum(useful) / 2 / max(useful)))
+    assert useful[0] < useful[1]
+    assert not leftovers(ipro)
 
 
 def test_plain_runs_merge_but_not_with_their_copies(ipro):

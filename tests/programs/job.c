@@ -31,6 +31,19 @@ static void finishes(void)
     MPI_Finalize();
 }
 
+static void passes_on(void)
+{
+    char data[64] = "";
+    int size;
+    MPI_Init(NULL, NULL);
+    MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+    MPI_Comm_size(MPI_COMM_WORLD, &size);
+    usleep((useconds_t)rank * 100000);
+    MPI_Sendrecv(data, rank + 1, MPI_CHAR, (rank + 1) % size, 0, data + size, size, MPI_CHAR, MPI_ANY_SOURCE, 0,
+                 MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+    MPI_Finalize();
+}
+
 /* The others never get further, and last until their launcher kills them. */
 static void let_only_rank_1_on(void)
 {
@@ -65,4 +78,4 @@ static void forgets_to_finalize(void)
     begin();
 }
 
-MODES(MODE(finishes), MODE(aborts), MODE(is_killed), MODE(crashes), MODE(forgets_to_finalize))
+MODES(MODE(finishes), MODE(passes_on), MODE(aborts), MODE(is_killed), MODE(crashes), MODE(forgets_to_finalize))
