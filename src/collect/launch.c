@@ -22,14 +22,14 @@ static char **rank_prefix(const struct ipro_run_options *options, char *folder, 
 {
     IPRO_VECTOR(char *) words = {0};
     *self = realpath("/proc/self/exe", NULL);
-    IPRO_PUSH(words, *self ? *self : options->own_argv[0]);
-    IPRO_PUSH(words, "run");
+    char *before[] = {*self ? *self : options->own_argv[0], "run"},
+         *after[] = {IPRO_FLAG_SHARD_FOLDER, folder, "--", NULL};
+    for (size_t i = 0; i < IPRO_COUNT_OF(before); i++)
+        IPRO_PUSH(words, before[i]);
     for (char *const *flag = options->rank_flags; *flag; flag++)
         IPRO_PUSH(words, *flag);
-    IPRO_PUSH(words, IPRO_FLAG_SHARD_FOLDER);
-    IPRO_PUSH(words, folder);
-    IPRO_PUSH(words, "--");
-    IPRO_PUSH(words, NULL);
+    for (size_t i = 0; i < IPRO_COUNT_OF(after); i++)
+        IPRO_PUSH(words, after[i]);
     return words.items;
 }
 

@@ -5,6 +5,7 @@
 #include "collect/collect.h"
 #include "collect/launch.h"
 #include "profile/merge_facts.h"
+#include "spool/parallel.h"
 
 #include <math.h>
 #include <unistd.h>
@@ -15,6 +16,8 @@ int ipro_rank_run_begin(struct ipro_run_state *run, struct ipro_error *error)
     struct ipro_rank rank = ipro_rank_from_environment();
     if (rank.job_size > 0)
         ipro_rank_hold_launcher_link();
+    if (options->is_alone && rank.job_size > 1)
+        setenv(IPRO_VARIABLE_ALONE, "1", 1);
     if (!options->shard_folder && (options->is_alone || rank.job_size < 2))
         return 0;
     char *folder =

@@ -8,6 +8,9 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+/* Set for a rank that is measured alone. The others would never join a collective of ipro's. */
+#define IPRO_VARIABLE_ALONE "IPRO_RANK_ALONE"
+
 enum { IPRO_MPI_LIBRARY_BYTES = 80, IPRO_MPI_NAME_BYTES = 32, IPRO_SIZE_CLASSES = 48 };
 
 /* All that the POP model needs besides the elapsed time. Threads that are neither the main one nor in a team are not

@@ -240,6 +240,13 @@ def test_opting_out_and_a_job_of_one(ipro):
         assert "job_size" not in facts(ipro)
 
 
+def test_a_rank_that_is_measured_alone_does_not_wait_for_the_others(ipro, mpi, job):
+    program = [job, "asks_for_the_jobs_metrics"]
+    measured = [ipro.program, "run", "--alone", "-o", "out.ipro", "--", *program]
+    process = ipro.bare("timeout", "30", *LAUNCHERS[mpi], "-n", "1", *measured, ":", "-n", "1", *program)
+    assert (process.returncode, process.stdout.split()) == (0, ["0", "0"])
+
+
 def test_an_earlier_jobs_shards_are_not_taken(ipro):
     def run_rank(rank, step):
         env = {"SLURM_PROCID": str(rank), "SLURM_STEP_NUM_TASKS": "2", "SLURM_STEP_ID": step}

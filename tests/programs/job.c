@@ -2,7 +2,7 @@
 /* An MPI job in which each rank works for (rank + 1) * 50 ms, and that then ends as the mode says. */
 #include "burn.h"
 
-#include <ipro/ipro.h>
+#include <ipro/pop.h>
 #include <mpi.h>
 #include <signal.h>
 #include <unistd.h>
@@ -44,6 +44,14 @@ static void passes_on(void)
     MPI_Finalize();
 }
 
+static void asks_for_the_jobs_metrics(void)
+{
+    begin();
+    printf("%d\n", ipro_pop_read(NULL, IPRO_POP_JOB, &(struct ipro_pop){0}));
+    MPI_Barrier(MPI_COMM_WORLD);
+    MPI_Finalize();
+}
+
 /* The others never get further, and last until their launcher kills them. */
 static void let_only_rank_1_on(void)
 {
@@ -78,4 +86,5 @@ static void forgets_to_finalize(void)
     begin();
 }
 
-MODES(MODE(finishes), MODE(passes_on), MODE(aborts), MODE(is_killed), MODE(crashes), MODE(forgets_to_finalize))
+MODES(MODE(finishes), MODE(asks_for_the_jobs_metrics), MODE(passes_on), MODE(aborts), MODE(is_killed), MODE(crashes),
+      MODE(forgets_to_finalize))

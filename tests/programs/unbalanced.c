@@ -142,11 +142,8 @@ static void one_nested(void)
 #ifdef _OPENMP
     omp_set_max_active_levels(2);
 #pragma omp parallel num_threads(2)
-    {
-        int size = omp_get_thread_num() == 0 ? 3 : 1;
-#pragma omp parallel num_threads(size)
-        work(3 + 3 * omp_get_thread_num());
-    }
+#pragma omp parallel num_threads(omp_get_thread_num() == 0 ? 3 : 1)
+    work(3 + 3 * omp_get_thread_num());
 #endif
 }
 

@@ -6,6 +6,7 @@
 #include "runtime/kernel.h"
 #include "runtime/spool_writer.h"
 
+#include <stdlib.h>
 #include <string.h>
 #include <sys/utsname.h>
 
@@ -112,6 +113,8 @@ bool ipro_parallel_read(const char *name, int scope, struct ipro_pop *pop)
     struct ipro_pop own = span ? of_span(process, span) : of_regions(track, process, name);
     own.num_mpi_ranks = process->mpi_state >= IPRO_MPI_RUNNING;
     bool is_collective = scope != IPRO_POP_PROCESS && process->mpi_state == IPRO_MPI_RUNNING && ipro_mpi_gather;
+    if (is_collective && getenv(IPRO_VARIABLE_ALONE))
+        return false;
     *pop = is_collective ? of_ranks(process, own, scope) : ipro_pop_reduce(&own, 1);
     ipro_pop_evaluate(pop, scope == IPRO_POP_NODE ? IPRO_NODE_MODEL : IPRO_HYBRID_V2);
     return pop->num_cpus > 0;
