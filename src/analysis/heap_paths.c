@@ -112,16 +112,36 @@ static ipro_id add_path(struct ipro_table *table, const struct ipro_profile *pro
     return path;
 }
 
-/* "make_row ← assemble ← main". Parameters would crowd out the callers. */
+static bool is_start_up(const struct ipro_profile *profile, ipro_id stack)
+{
+    while (stack && (is_librarys(profile, stack) || !profile->stacks.items[stack].parent))
+        stack = profile->stacks.items[stack].parent;
+    return !stack;
+}
+
+static ipro_id next_named(const struct ipro_profile *profile, ipro_id stack)
+{
+    while (stack && strstr(profile->functions.items[ipro_stack_function(profile, stack)].name, "+0x"))
+        stack = profile->stacks.items[stack].parent;
+    return stack && !is_librarys(profile, stack) ? stack : 0;
+}
+
+/* "make_row ← … ← assemble ← main". Parameters, and functions that have no name, would crowd out the callers. */
 static const char *callers_label(struct ipro_table *table, const struct ipro_profile *profile, ipro_id stack)
 {
     char *label = NULL;
     for (int shown = 0; stack && shown < SHOWN_CALLERS; shown++, stack = profile->stacks.items[stack].parent) {
+        ipro_id named = next_named(profile, stack);
+        if (named && named != stack) {
+            if (label)
+                ipro_append(&label, " ← ", "…");
+            stack = named;
+        } else if (label && is_start_up(profile, stack)) {
+            break;
+        }
         const char *name = profile->functions.items[ipro_stack_function(profile, stack)].name;
         size_t length = ipro_starts_with(name, "(") || strstr(name, "operator") ? strlen(name) : strcspn(name, "(<");
         ipro_append(&label, " ← ", "%.*s", (int)length, name);
-        if (strcmp(name, "main") == 0)
-            break;
     }
     return ipro_intern_owned(&table->strings, label);
 }

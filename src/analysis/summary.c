@@ -79,7 +79,8 @@ static void describe_run(struct ipro_table *table, const struct ipro_profile *pr
         line = ipro_format("%.*s%s", SHOWN_COMMAND_BYTES, command, strlen(command) > SHOWN_COMMAND_BYTES ? "..." : "");
     if (status > 0)
         ipro_append(&line, " ", "(exit status %.0f)", status);
-    if (signal > 0 && signal < NSIG)
+    if (signal > 0 && signal < NSIG &&
+        !(status > 0 && signal == SIGKILL)) /* which is a launcher ending the other ranks */
         ipro_append(&line, " ", "(ended by signal %.0f: %s)", signal, strsignal((int)signal));
     lead_with(table, &line);
 

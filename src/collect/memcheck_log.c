@@ -51,7 +51,8 @@ static ipro_id add_frame(struct ipro_profile *profile, const char *line)
                     ? at
                     : place;
     if (place) {
-        name[strlen(name) - 1] = *place = '\0';
+        name[strlen(name) - 1] = '\0';
+        *place = '\0';
         place += 2;
     }
     char *colon = place && !ipro_starts_with(place, "in ") ? strrchr(place, ':') : NULL;

@@ -58,12 +58,17 @@ static bool wait_for_file(const struct reduction *reduction, const char *path, b
     return true;
 }
 
+static size_t first_input(const struct reduction *reduction, size_t rank)
+{
+    size_t count = reduction->tree->inputs->count;
+    return reduction->workers > 0 && rank < reduction->workers ? count * rank / reduction->workers : count;
+}
+
 static int merge_blocks(const struct reduction *reduction, struct ipro_merger *merger, size_t first_rank,
                         size_t end_rank, struct ipro_error *error)
 {
     const ipro_path_list *inputs = reduction->tree->inputs;
-    size_t first = inputs->count * first_rank / reduction->workers,
-           end = end_rank < reduction->workers ? inputs->count * end_rank / reduction->workers : inputs->count;
+    size_t first = first_input(reduction, first_rank), end = first_input(reduction, end_rank);
     return ipro_merge_files(merger, inputs->items + first, end - first, reduction->tree->read, error);
 }
 

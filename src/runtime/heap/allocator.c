@@ -122,5 +122,9 @@ IPRO_EXPORT void *realloc(void *old, size_t size)
 
 IPRO_EXPORT void *reallocarray(void *old, size_t count, size_t size)
 {
-    return knows_allocator() ? first_realloc(old, product(count, size)) : NULL;
+    size_t bytes;
+    if (!__builtin_mul_overflow(count, size, &bytes) && knows_allocator())
+        return first_realloc(old, bytes);
+    errno = ENOMEM;
+    return NULL;
 }

@@ -14,10 +14,12 @@
 
 #include <dlfcn.h>
 #include <stdlib.h>
+#include <string.h>
 
 static struct ipro_heap_page no_page;
 struct ipro_heap_page *ipro_heap = &no_page;
 struct ipro_loaded_object ipro_allocator_module;
+bool ipro_allocator_is_dedicated;
 IPRO_THREAD_LOCAL bool ipro_heap_is_busy;
 static unsigned process;
 static bool has_own_allocator, has_ended;
@@ -47,12 +49,21 @@ static void end_at_exit(int status, void *nothing)
     ipro_heap_end(EXIT_AND_ITS_LOOP);
 }
 
+static bool names_allocator(const char *path)
+{
+    bool is_found = false;
+    for (; *path; path++)
+        is_found = *path != '/' && (is_found || strncmp(path, "alloc", strlen("alloc")) == 0);
+    return is_found;
+}
+
 void ipro_heap_start(void)
 {
     struct ipro_loaded_object program;
     if (ipro_settings.heap == IPRO_HEAP_OFF)
         return;
-    ipro_loader_find(ipro_allocator_find(), &ipro_allocator_module);
+    ipro_allocator_is_dedicated =
+        ipro_loader_find(ipro_allocator_find(), &ipro_allocator_module) && names_allocator(ipro_allocator_module.name);
     /* Where the program only takes malloc's address, that leads to a stub of its own, which RTLD_DEFAULT gives. */
     Dl_info found;
     const Elf64_Sym *symbol = NULL;

@@ -31,12 +31,18 @@ struct ipro_heap_thread {
 
 extern struct ipro_heap_page *ipro_heap; /* never NULL */
 extern struct ipro_loaded_object ipro_allocator_module;
+extern bool ipro_allocator_is_dedicated; /* its module, like jemalloc's, allocates nothing for the program's sake */
 /* Set from before the call of the allocator until its books are done. What it calls meanwhile is its own business. */
 extern IPRO_THREAD_LOCAL bool ipro_heap_is_busy;
 
 static inline bool ipro_object_holds(const struct ipro_loaded_object *object, uint64_t address)
 {
     return address - object->start < object->end - object->start;
+}
+
+static inline bool ipro_is_allocators_own(uint64_t caller)
+{
+    return ipro_allocator_is_dedicated && ipro_object_holds(&ipro_allocator_module, caller);
 }
 
 /* Whether to record this call; if so, ipro_heap_leave must follow. */

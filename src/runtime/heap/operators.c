@@ -52,7 +52,7 @@ static __attribute__((noinline)) void record_new(const void *block, size_t size)
 {
     if (!ipro_heap_enter())
         return;
-    ipro_track_allocation(block, size, &IPRO_CALLER);
+    ipro_track_chosen(block, size, &IPRO_CALLER);
     ipro_heap_leave();
 }
 
@@ -76,7 +76,8 @@ static __attribute__((noinline)) void record_delete(const void *block)
     IPRO_EXPORT void *name(size_t size, size_t second, size_t third) \
     { \
         FIND_NEXT(name); \
-        if (!is_allocators || ipro_skips_allocation(size)) \
+        if (!is_allocators || ipro_skips_allocation(size) || !ipro_track_chooses(size) || \
+            ipro_is_allocators_own((uint64_t)__builtin_return_address(0))) \
             return next(size, second, third); \
         void *block = next(size, second, third); \
         record_new(block, size); \

@@ -107,7 +107,18 @@ static void book(struct ipro_heap_thread *thread, struct ipro_site_record *site,
 
 #define LOW(value, bits) ((value) & ((UINT64_C(1) << (bits)) - 1))
 
+bool ipro_track_chooses(size_t size)
+{
+    return !is_sampled(size) || holds_mark(size);
+}
+
 void ipro_track_allocation(const void *block, size_t size, const struct ipro_caller *caller)
+{
+    if (ipro_track_chooses(size) && !ipro_is_allocators_own(caller->pc))
+        ipro_track_chosen(block, size, caller);
+}
+
+void ipro_track_chosen(const void *block, size_t size, const struct ipro_caller *caller)
 {
     uint64_t address = (uint64_t)block;
     if (!block) {
@@ -115,8 +126,6 @@ void ipro_track_allocation(const void *block, size_t size, const struct ipro_cal
             note_failure(size);
         return;
     }
-    if (is_sampled(size) && !holds_mark(size))
-        return;
     struct ipro_heap_thread *thread = ipro_heap_thread_begin();
     uint32_t cell =
         thread ? ipro_heap_site(thread, is_sampled(size) ? IPRO_SITE_SAMPLED_BLOCKS : IPRO_SITE_BLOCKS, caller) : 0;

@@ -39,8 +39,12 @@ void ipro_tracking_forked(void);
 /* Whether every block since the start is in the table. */
 bool ipro_tracking_is_whole(void);
 
+/* Draws the lot of one allocation, which then goes to ipro_track_chosen or nowhere. */
+bool ipro_track_chooses(size_t size);
+
 /* The rest go between ipro_heap_enter and ipro_heap_leave. A NULL block is a failure. */
 void ipro_track_allocation(const void *block, size_t size, const struct ipro_caller *caller);
+void ipro_track_chosen(const void *block, size_t size, const struct ipro_caller *caller);
 /* Before the allocator gets the block, since another thread may be given its address at once. Then one of the next two.
  */
 struct ipro_block ipro_track_withdraw(const void *block);
