@@ -14,6 +14,7 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
+import heap
 import marks
 import merges
 import parallel
@@ -170,10 +171,8 @@ def growth() -> Table:
 
 
 SAMPLING = [interruptions, slowdown, starts, files, stacks, memory, naming]
-USUAL = {
-    benchmark.__name__: benchmark
-    for benchmark in [*SAMPLING, marks.regions, marks.calls, parallel.mpi, parallel.teams, merges.merge]
-}
+OTHERS = [marks.regions, marks.calls, parallel.mpi, parallel.teams, merges.merge, heap.allocations, heap.blocks]
+USUAL = {benchmark.__name__: benchmark for benchmark in [*SAMPLING, *OTHERS]}
 ALL = USUAL | {"growth": growth}
 
 

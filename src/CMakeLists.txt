@@ -65,7 +65,9 @@ file(GLOB HEAP_SOURCES CONFIGURE_DEPENDS runtime/heap/*.c)
 add_library(ipro-heap OBJECT ${HEAP_SOURCES})
 target_link_libraries(ipro-calls PRIVATE ipro-guest)
 target_link_libraries(ipro-heap PRIVATE ipro-guest)
-target_compile_options(ipro-heap PRIVATE -fno-builtin-malloc -fno-builtin-free -fno-builtin-realloc)
+# A vector load of two words that were just stored one by one stalls.
+target_compile_options(ipro-heap PRIVATE -fno-builtin-malloc -fno-builtin-free -fno-builtin-realloc
+                       -fno-tree-slp-vectorize)
 set_source_files_properties(runtime/calls/gprof.c PROPERTIES COMPILE_OPTIONS -mgeneral-regs-only)
 
 add_runtime(ipro-runtime)

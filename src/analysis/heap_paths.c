@@ -112,6 +112,31 @@ static ipro_id add_path(struct ipro_table *table, const struct ipro_profile *pro
     return path;
 }
 
+/* Of templates and of functions. An operator's own brackets end the search for them. */
+static char *without_arguments(const char *name)
+{
+    char *text = ipro_format("%s", name), *end = text;
+    int depth = 0;
+    for (const char *at = name; *at; at++) {
+        if (depth == 0 && ipro_starts_with(at, "operator")) {
+            size_t length = ipro_starts_with(at, "operator()") ? strlen("operator()") : strcspn(at, "(");
+            end = mempcpy(end, at, length);
+            break;
+        }
+        if (depth == 0 && ipro_starts_with(at, "(anonymous namespace)::"))
+            at += strlen("(anonymous namespace)::") - 1;
+        else if (strchr("(<", *at))
+            depth++;
+        else if (depth > 0)
+            depth -= strchr(")>", *at) != NULL;
+        else
+            *end++ = *at;
+    }
+    if (end > text)
+        *end = '\0';
+    return text;
+}
+
 static bool is_start_up(const struct ipro_profile *profile, ipro_id stack)
 {
     while (stack && (is_librarys(profile, stack) || !profile->stacks.items[stack].parent))
@@ -139,9 +164,9 @@ static const char *callers_label(struct ipro_table *table, const struct ipro_pro
         } else if (label && is_start_up(profile, stack)) {
             break;
         }
-        const char *name = profile->functions.items[ipro_stack_function(profile, stack)].name;
-        size_t length = ipro_starts_with(name, "(") || strstr(name, "operator") ? strlen(name) : strcspn(name, "(<");
-        ipro_append(&label, " ← ", "%.*s", (int)length, name);
+        char *name = without_arguments(profile->functions.items[ipro_stack_function(profile, stack)].name);
+        ipro_append(&label, " ← ", "%s", name);
+        free(name);
     }
     return ipro_intern_owned(&table->strings, label);
 }

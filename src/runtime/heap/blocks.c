@@ -3,12 +3,15 @@
 
 #include "runtime/heap/heap.h"
 
-/* A table is three quarters full at most and grows by two fifths, so a block takes 21 to 30 bytes. */
-enum { SHARD_BITS = 10, NEIGHBOURHOOD_BITS = 18, LAST_GENERATION = 15, FEW_TO_SORT = 16 };
+/* A table is three quarters full at most and grows by two fifths, so a block takes 21 to 30 bytes. While all of them
+ * are small they are kept much emptier, since a collision costs a mispredicted branch. */
+enum { SMALL_BYTES = 1 << 20, SHARD_BITS = 10, NEIGHBOURHOOD_BITS = 18, LAST_GENERATION = 15, FEW_TO_SORT = 16 };
 
 struct table {
     uint64_t capacity;
     uint64_t count;
+    uint64_t most_count;
+    uint64_t padding; /* so that no slot lies in two cache lines */
     struct ipro_block slots[];
 };
 
@@ -52,13 +55,19 @@ static size_t bytes_of(const struct table *table)
 static __attribute__((noinline)) struct table *grow(struct shard *shard)
 {
     struct table *old = shard->table;
+    bool is_small = ipro_heap->record->table_bytes < SMALL_BYTES && (!old || old->most_count < old->capacity / 2);
+    if (old && !is_small && old->most_count < old->capacity / 4 * 3) {
+        old->most_count = old->capacity / 4 * 3;
+        return old;
+    }
     size_t bytes = (bytes_of(old) / 5 * 7 / IPRO_SMALLEST_PAGE_BYTES + 1) * IPRO_SMALLEST_PAGE_BYTES;
-    struct table *table = ipro_map_private(bytes);
-    if (!table)
+    long mapped =
+        IPRO_KERNEL(SYS_mmap, NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0);
+    if (mapped < 0)
         return NULL;
+    struct table *table = (struct table *)mapped;
     table->capacity = (bytes - sizeof *table) / sizeof *table->slots;
-    for (size_t i = 0; i < table->capacity; i += IPRO_SMALLEST_PAGE_BYTES / sizeof *table->slots)
-        ((volatile struct table *)table)->slots[i] = (struct ipro_block){0}; /* to read first would fault twice */
+    table->most_count = is_small ? table->capacity / 8 : table->capacity / 4 * 3;
     for (size_t i = 0; old && i < old->capacity; i++) {
         if (old->slots[i].address) {
             table->slots[slot_of(table, old->slots[i].address)] = old->slots[i];
@@ -77,7 +86,7 @@ bool ipro_blocks_add(struct ipro_block block, struct ipro_block *replaced)
     struct shard *shard = shard_of(block.address);
     ipro_lock(&shard->lock);
     struct table *table = shard->table;
-    if (!table || 4 * table->count >= 3 * table->capacity)
+    if (!table || table->count >= table->most_count)
         table = grow(shard);
     if (table) {
         struct ipro_block *slot = &table->slots[slot_of(table, block.address)];

@@ -8,7 +8,7 @@
 #include "runtime/openmp/teams.h"
 #include "runtime/walker.h"
 
-enum { IPRO_QUICK_FRAMES = 2048, IPRO_QUICK_RULE_BITS = 11, IPRO_QUICK_PAGES = 64 };
+enum { IPRO_QUICK_FRAMES = 2048, IPRO_QUICK_RULE_BITS = 11, IPRO_QUICK_CHILD_BITS = 11, IPRO_QUICK_PAGES = 64 };
 
 /* A function that waits for a call to return. */
 struct ipro_caller {
@@ -28,8 +28,6 @@ struct ipro_known_frame {
     bool needs_fp;
     bool is_replaced; /* by the stack that started the team */
     uint32_t module;
-    uint32_t site; /* the last one under it */
-    uint64_t site_key;
 };
 
 struct ipro_fresh_frame {
@@ -57,6 +55,11 @@ struct ipro_callers {
         union ipro_short_rule rule;
         uint64_t frame;
     } rules[1 << IPRO_QUICK_RULE_BITS];
+    struct ipro_recent_child {
+        uint64_t key;
+        uint32_t parent;
+        uint32_t cell;
+    } children[1 << IPRO_QUICK_CHILD_BITS];
     struct ipro_walker walker; /* not the sampler's, which may interrupt */
 };
 
