@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 from harness import Profile, in_order
 from test_jobs import LAUNCHERS, QUIET_MPI
+from test_report import MEMORY_VIEWS
 
 ALLOCATORS = [None, "libjemalloc.so.2", "libtcmalloc_minimal.so.4"]
 MIB = 1 << 20
@@ -23,7 +24,14 @@ def taken(profile, function, key="peak_bytes", *options):
 
 
 def massif_peak(ipro, *command, **options):
-    massif = ["valgrind", "--tool=massif", "--peak-inaccuracy=0", "--heap-admin=0", "--massif-out-file=massif.out", "--vgdb=no"]
+    massif = [
+        "valgrind",
+        "--tool=massif",
+        "--peak-inaccuracy=0",
+        "--heap-admin=0",
+        "--massif-out-file=massif.out",
+        "--vgdb=no",
+    ]
     ipro.bare(*massif, *command, check=True, **options)
     return max(map(int, re.findall(r"mem_heap_B=(\d+)", (ipro.folder / "massif.out").read_text())))
 
@@ -43,7 +51,11 @@ def test_the_peak_is_split_as_it_was_at_that_moment(ipro, build):
         "take_briefly": 0,
     }
     assert in_order(rows["take_at_peak"]["path"], ["_start", "main", "peak", "take_at_peak"])
-    assert [rows["take_briefly"][key] for key in ("allocations", "allocated_bytes", "short_lived")] == [1000, 24000, 1000]
+    assert [rows["take_briefly"][key] for key in ("allocations", "allocated_bytes", "short_lived")] == [
+        1000,
+        24000,
+        1000,
+    ]
     assert rows["take_late"]["short_lived"] == 0
     for key in ("peak_bytes", "allocations", "allocated_bytes", "leaked_bytes"):
         assert report["meta"][key] == sum(row[key] for row in rows.values())
@@ -225,7 +237,10 @@ def test_samples_are_unbiased_and_their_margins_hold(ipro, build):
         profile = with_heap(ipro, build("heap.c"), "small", mode="sampled")
         rows = {row["path"][-1]: row for row in profile.rows("heap")}
         assert (rows["take_late"]["peak_bytes"], rows["take_late"]["peak_bytes_margin"]) == (MIB, 0)
-        for name, key, truth in [("take_at_peak", "peak_bytes", 40000000), ("take_briefly", "allocated_bytes", 204800000)]:
+        for name, key, truth in [
+            ("take_at_peak", "peak_bytes", 40000000),
+            ("take_briefly", "allocated_bytes", 204800000),
+        ]:
             errors.append((rows[name][key] - truth) / rows[name][f"{key}_margin"])
         assert rows["take_at_peak"]["allocations"] == pytest.approx(400000, rel=0.35)
     # A margin is two standard deviations, so these bounds are five and a half, and five, of theirs.
@@ -258,3 +273,11 @@ def test_without_the_flag_nothing_is_claimed(ipro, build):
     assert "--heap" in report["meta"]["not_measured"]["peak_bytes"]
     assert "--heap" in ipro("export", "out.ipro", "--to", "massif").stderr
     assert ipro("run", "--heap=all", "true").returncode == 2
+
+
+def test_views_fit_the_terminal_and_other_views_take_the_heaps_metrics(ipro, marked):
+    profile = with_heap(ipro, "sh", "-c", "$0 leaks; $0 parallel; $0 mappings", marked("heap.c", "-DWITH_REGIONS"))
+    for view in MEMORY_VIEWS:
+        text = ipro.output("report", "out.ipro", "--view", view, env={"COLUMNS": "80"})
+        assert 0 < max(map(len, text.splitlines())) <= 80
+    assert profile.total("hold_in_every_way", "--metric", "peak_bytes") == pytest.approx(431017, abs=400)

@@ -13,7 +13,9 @@ CLASSES = {"definitely lost": "definitely_lost", "indirectly lost": "indirectly_
 def memchecks_losses(ipro, *command):
     log = ipro.bare("valgrind", "--leak-check=full", "--vgdb=no", *command, check=True).stderr.replace(",", "")
     found = {name: re.search(rf"{words}: (\d+) bytes in (\d+) blocks", log) for words, name in CLASSES.items()}
-    return {f"{name}_{unit}": int(match[i]) for name, match in found.items() for i, unit in [(1, "bytes"), (2, "blocks")]}
+    return {
+        f"{name}_{unit}": int(match[i]) for name, match in found.items() for i, unit in [(1, "bytes"), (2, "blocks")]
+    }
 
 
 @pytest.mark.parametrize("command", [["heap.c", "leaks"], ["heap.cpp", "lose"]], ids=" ".join)

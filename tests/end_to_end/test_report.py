@@ -18,6 +18,17 @@ from harness import ROOT, Ipro, Profile, folded_weight, seconds
 VIEWS = ["summary", "flat", "tree", "callers", "lines", "modules", "threads", "processes", "metadata"]
 MARKED_VIEWS = ["regions", "runtime-report", "loops", "counters", "calls", "arcs", "score"]
 PARALLEL_VIEWS = ["pop", "nodes", "imbalance", "mpi", "mpi-sites", "mpi-regions", "mpi-sizes", "mpi-matrix"]
+MEMORY_VIEWS = [
+    "heap",
+    "churn",
+    "leaks",
+    "heap-regions",
+    "heap-sizes",
+    "mappings",
+    "memory",
+    "memory-timeline",
+    "errors",
+]
 FORMATS = ["text", "csv", "json", "markdown"]
 
 
@@ -33,7 +44,7 @@ def text_of(profile, *options, **settings):
 
 def test_help_lists_every_view_and_format(ipro):
     listed = re.findall(r"^ {10}([\w-]+)", ipro.output("report", "--help"), re.MULTILINE)
-    assert listed == VIEWS + MARKED_VIEWS + PARALLEL_VIEWS + FORMATS + [
+    assert listed == VIEWS + MARKED_VIEWS + PARALLEL_VIEWS + MEMORY_VIEWS + FORMATS + [
         "visit",
         "total",
         "hybrid-v2",

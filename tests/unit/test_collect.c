@@ -3,8 +3,10 @@
 
 #include "analysis/views.h"
 #include "collect/collect.h"
+#include "collect/memcheck.h"
 #include "collect/process_tree.h"
 #include "collect/thinning.h"
+#include "profile/heap.h"
 #include "unwind/unwind.h"
 
 #include <string.h>
@@ -193,7 +195,20 @@ static size_t make_marked_image(struct ipro_spool_header *image)
     struct ipro_span_record *span = add_record(image, IPRO_RECORD_SPAN, sizeof *span + 1, &cell);
     span->name[0] = 'G';
     span->opened_at = 100;
+    uint32_t frame_cell;
+    struct ipro_node_record *frame = add_record(image, IPRO_RECORD_FRAME, sizeof *frame, &frame_cell);
+    frame->key = 0x1234;
     size_t small_bytes = image->used_bytes + 128;
+    struct ipro_heap_record *heap = add_record(image, IPRO_RECORD_HEAP, sizeof *heap, &cell);
+    heap->scan_state = IPRO_SCAN_DONE;
+    heap->heap = (struct ipro_level){.held = 8, .peak = 9, .interval_ns = 100, .point = 3};
+    struct ipro_site_record *site = add_record(image, IPRO_RECORD_SITE, sizeof *site, &cell);
+    site->node.parent = frame_cell;
+    site->node.key = ipro_site_key(IPRO_SITE_BLOCKS, 0, cells[IPRO_KIND_REGION]);
+    site->held = site->bytes = site->fates[IPRO_DEFINITELY_LOST].bytes = 8;
+    site->allocations = 1;
+    ((struct ipro_sizes_record *)add_record(image, IPRO_RECORD_SIZES, sizeof(struct ipro_sizes_record), &cell))
+        ->counts[4] = 1;
     struct ipro_mpi_record *mpi = add_record(image, IPRO_RECORD_MPI, sizeof *mpi, &cell);
     mpi->mark = cells[IPRO_KIND_MPI_CALL];
     mpi->name[0] = 'M';
@@ -210,7 +225,7 @@ static void scribbled_marks_never_crash_the_reader_or_a_view(void **state)
     (void)state;
     for (uint64_t turn = 0; turn < 3000; turn++) {
         uint64_t seed = turn;
-        struct ipro_spool_header *image = ipro_alloc(1, 1 << 14);
+        struct ipro_spool_header *image = ipro_alloc(1, 1 << 15);
         size_t small_bytes = make_marked_image(image), bytes = image->used_bytes;
         for (uint64_t i = 0; i < turn % 60; i++)
             ((uint8_t *)image)[random_below(&seed, i % 4 ? small_bytes : bytes)] =
@@ -225,7 +240,8 @@ static void scribbled_marks_never_crash_the_reader_or_a_view(void **state)
         if (ipro_profile_number(&profile, "mpi_size") > 1000) /* naming millions of missing ranks is slow */
             ipro_profile_set_number(&profile, "mpi_size", 1000);
         if (turn % 60 == 0)
-            assert_true(profile.regions.count == 3 && profile.events.count == 2 && recording.damaged_records == 0);
+            assert_true(profile.regions.count == 3 && profile.events.count == 2 && recording.damaged_records == 0 &&
+                        ipro_heap_totals(&profile).of[IPRO_LEAKED_BYTES] == 8);
         assert_int_equal(
             ipro_select(&selection, &profile, &(struct ipro_filter){.by_region = turn % 2}, &(struct ipro_error){0}),
             0);
@@ -241,7 +257,34 @@ static void scribbled_marks_never_crash_the_reader_or_a_view(void **state)
     }
 }
 
-RUN_TESTS(cmocka_unit_test(scribbled_marks_never_crash_the_reader_or_a_view),
+static void a_cut_or_scribbled_log_of_memcheck_never_crashes(void **state)
+{
+    static const char whole[] = "==7== Command: ./p\n==7== \n==7== Invalid read of size 1\n"
+                                "==7==    at 0x10: f(int (*)()) (/a b/p.c:5)\n==7==    by 0x20: main (in /p)\n"
+                                "==7==  Address 0x4 is 0 bytes after a block of size 4 alloc'd\n"
+                                "==7==    at 0x30: g (/p.c:2)\n==7== \n==7== HEAP SUMMARY:\n==7== \n"
+                                "==7== 1,032 (1,016 direct, 16 indirect) bytes in 1 blocks are definitely lost in "
+                                "loss record 2 of 2\n==7==    at 0x30: g (/p.c:2)\n==7== \n";
+    (void)state;
+    for (uint64_t turn = 0; turn < 3000; turn++) {
+        uint64_t seed = turn;
+        char log[sizeof whole];
+        struct ipro_profile profile;
+        memcpy(log, whole, sizeof whole);
+        for (uint64_t i = 0; i < turn % 10; i++)
+            log[random_below(&seed, sizeof log)] = whole[random_below(&seed, sizeof log)];
+        ipro_profile_init(&profile);
+        ipro_add_memcheck_log(&profile, log, turn % 2 ? random_below(&seed, sizeof log) : sizeof log - 1);
+        if (turn == 0) {
+            assert_true(ipro_heap_totals(&profile).of[IPRO_LEAKED_BYTES] == 1016);
+            assert_string_equal(profile.functions.items[2].name, "f(int (*)())");
+        }
+        ipro_profile_free(&profile);
+    }
+}
+
+RUN_TESTS(cmocka_unit_test(a_cut_or_scribbled_log_of_memcheck_never_crashes),
+          cmocka_unit_test(scribbled_marks_never_crash_the_reader_or_a_view),
           cmocka_unit_test(a_long_run_keeps_its_totals_in_a_minutes_room),
           cmocka_unit_test(a_pid_that_is_used_again_is_another_process),
           cmocka_unit_test(a_scribbled_spool_never_crashes_the_reader))
