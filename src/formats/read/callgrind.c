@@ -1,0 +1,277 @@
+/* SPDX-License-Identifier: MIT */
+/* Callgrind's and Cachegrind's files, and those that other tools write for KCachegrind. */
+#include "formats/read/call_graph.h"
+#include "formats/read/readers.h"
+
+#include "base/text.h"
+
+#include <math.h>
+#include <string.h>
+
+enum { MOST_POSITIONS = 3, MOST_EVENTS = 64 };
+enum name_kind { OBJECT, FILE_NAME, FUNCTION, NAME_KINDS };
+
+struct name {
+    uint64_t number; /* key */
+    const char *text;
+};
+
+struct reader {
+    struct ipro_input *input;
+    struct ipro_call_graph graph;
+    IPRO_SET(struct name) names[NAME_KINDS];
+    const char *events;
+    size_t position_count, line_column;
+    uint64_t positions[MOST_POSITIONS], costs[MOST_EVENTS];
+    const char *own[NAME_KINDS], *called[NAME_KINDS], *source;
+    struct ipro_graph_line place; /* its function is 0 until a cost needs it */
+    ipro_id callee;               /* of the call whose cost comes next */
+    double calls;
+    double sums[MOST_EVENTS], summary, totals; /* the last two are of the first event */
+    bool has_summary, has_totals, needs_totals, needs_summary;
+};
+
+bool ipro_callgrind_sniff(const struct ipro_input *input)
+{
+    return ipro_input_has_line(input, "# callgrind format") || ipro_input_has_line(input, "creator: callgrind") ||
+           ipro_input_has_line(input, "desc: I1 cache:") || ipro_input_has_line(input, "events:");
+}
+
+static const char *known(const char *name)
+{
+    return name && strcmp(name, "???") != 0 && *name ? name : NULL;
+}
+
+/* "(7) text" defines a name, and "(7)" uses it. */
+static int read_name(struct reader *reader, enum name_kind kind, char *text, const char **name)
+{
+    char *at = (text = ipro_skip_blanks(text)) + 1;
+    uint64_t number;
+    *name = text;
+    if (*text != '(' || !ipro_scan_decimal(&at, &number) || *at != ')')
+        return 0;
+    ipro_id id = IPRO_SET_ADD(reader->names[kind], .number = number);
+    if (*(at = ipro_skip_blanks(at + 1)))
+        reader->names[kind].items[id].text = at;
+    *name = reader->names[kind].items[id].text;
+    return *name ? 0 : ipro_bad_line(reader->input, "no name was given the number %ju", (uintmax_t)number);
+}
+
+/* Decimal or hexadecimal, and absolute or relative to `*number`. */
+static inline bool scan_number(char **text, uint64_t *number)
+{
+    char *at = *text, sign = *at;
+    uint64_t value = 0;
+    at += sign == '+' || sign == '-' || sign == '*' || sign == '.';
+    if (at[0] == '0' && at[1] == 'x') {
+        at += 2;
+        if (!ipro_scan_hex(&at, &value))
+            return false;
+    } else if (sign != '*' && sign != '.' && !ipro_scan_decimal(&at, &value)) {
+        return false;
+    }
+    *number = sign == '+' || sign == '*' ? *number + value : sign == '-' ? *number - value : value;
+    *text = ipro_skip_blanks(at);
+    return *text > at || !*at;
+}
+
+static ipro_id own_function(struct reader *reader)
+{
+    if (!reader->place.function)
+        reader->place.function =
+            ipro_add_function(reader->input->profile, reader->own[FUNCTION] ? reader->own[FUNCTION] : "???",
+                              known(reader->own[OBJECT]), known(reader->own[FILE_NAME]));
+    return reader->place.function;
+}
+
+static int read_costs(struct reader *reader, char *at)
+{
+    size_t count = 0;
+    if (!reader->events)
+        return ipro_bad_line(reader->input, "a cost comes before the line 'events:'");
+    for (size_t i = 0; i < reader->position_count; i++)
+        if (!scan_number(&at, &reader->positions[i]))
+            return ipro_bad_line(reader->input, "'%.20s' is no position", at);
+    for (; *at; count++)
+        if (count == reader->graph.width || !scan_number(&at, &reader->costs[count]) || reader->costs[count] >> 63)
+            return ipro_bad_line(reader->input, "'%.20s' is no cost of one of the events", at);
+    if (count == 0 && !reader->callee)
+        return 0;
+    own_function(reader);
+    reader->place.line = reader->line_column < MOST_POSITIONS ? (int64_t)reader->positions[reader->line_column] : 0;
+    double *costs = reader->callee ? ipro_graph_arc(&reader->graph, reader->place.function, reader->callee, reader->calls)
+                                   : ipro_graph_line(&reader->graph, reader->place);
+    for (size_t i = 0; i < count; i++) {
+        costs[i] += (double)(int64_t)reader->costs[i];
+        reader->sums[i] += reader->callee ? 0 : (double)(int64_t)reader->costs[i];
+    }
+    reader->callee = 0;
+    return 0;
+}
+
+static int read_call(struct reader *reader, char *at)
+{
+    uint64_t calls = 0;
+    at = ipro_skip_blanks(at);
+    if (!scan_number(&at, &calls) || !reader->called[FUNCTION])
+        return ipro_bad_line(reader->input, "a call needs a count, and a line 'cfn=' before it");
+    const char **called = reader->called;
+    reader->calls = (double)calls;
+    reader->callee = ipro_add_function(reader->input->profile, called[FUNCTION],
+                                       known(called[OBJECT] ? called[OBJECT] : reader->own[OBJECT]),
+                                       known(called[FILE_NAME] ? called[FILE_NAME] : reader->source));
+    called[OBJECT] = called[FILE_NAME] = NULL;
+    return 0;
+}
+
+static void enter_source(struct reader *reader, const char *file)
+{
+    if (file != reader->source)
+        reader->place.file = ipro_profile_add_file(reader->input->profile, known(reader->source = file));
+}
+
+static int read_setting(struct reader *reader, const char *key, char *value)
+{
+    static const struct {
+        char key[6];
+        enum name_kind kind;
+        enum { OWN, CALLED, INLINED, JUMPED } role;
+    } keys[] = {{"cfn", FUNCTION, CALLED},  {"cfi", FILE_NAME, CALLED}, {"fn", FUNCTION, OWN},
+                {"fi", FILE_NAME, INLINED}, {"fe", FILE_NAME, INLINED}, {"cob", OBJECT, CALLED},
+                {"fl", FILE_NAME, OWN},     {"ob", OBJECT, OWN},        {"cfl", FILE_NAME, CALLED},
+                {"jfi", FILE_NAME, JUMPED}, {"jfn", FUNCTION, JUMPED},  {"frfn", FUNCTION, JUMPED}};
+    if (strcmp(key, "calls") == 0)
+        return read_call(reader, value);
+    size_t i = 0;
+    while (i < IPRO_COUNT_OF(keys) && strcmp(keys[i].key, key) != 0)
+        i++;
+    if (i == IPRO_COUNT_OF(keys)) {
+        if (strcmp(key, "jump") != 0 && strcmp(key, "jcnd") != 0 && strcmp(key, "rec") != 0)
+            ipro_input_skip(reader->input);
+        return 0;
+    }
+    const char *name;
+    int result = read_name(reader, keys[i].kind, value, &name);
+    if (keys[i].role == CALLED)
+        reader->called[keys[i].kind] = name;
+    if (keys[i].role == OWN) {
+        reader->own[keys[i].kind] = name;
+        reader->place.function = 0;
+    }
+    if (keys[i].role == INLINED || (keys[i].role == OWN && keys[i].kind == FILE_NAME))
+        enter_source(reader, name);
+    if (keys[i].role == OWN && keys[i].kind == FUNCTION)
+        reader->own[FILE_NAME] = reader->source;
+    return result;
+}
+
+static int read_events(struct reader *reader, const char *list)
+{
+    struct ipro_profile *profile = reader->input->profile;
+    if (reader->events)
+        return strcmp(reader->events, list) == 0 ? 0 : ipro_bad_line(reader->input, "the parts have different events");
+    char *names = ipro_format("%s", reader->events = list), *rest;
+    size_t count = 0;
+    for (char *name = strtok_r(names, " \t", &rest); name; name = strtok_r(NULL, " \t", &rest), count++)
+        ipro_profile_add_metric(profile, name, "count");
+    free(names);
+    if (count == 0 || count != profile->metrics.count - 1)
+        return ipro_bad_line(reader->input, "there must be events, each with a name of its own");
+    reader->graph.width = count;
+    return count > MOST_EVENTS ? ipro_too_much(reader->input, "events", MOST_EVENTS) : 0;
+}
+
+static int read_positions(struct reader *reader, char *list)
+{
+    char *rest;
+    reader->position_count = 0;
+    reader->line_column = MOST_POSITIONS;
+    for (char *name = strtok_r(list, " \t", &rest); name; name = strtok_r(NULL, " \t", &rest)) {
+        if (reader->position_count == MOST_POSITIONS)
+            return ipro_bad_line(reader->input, "there are too many positions");
+        reader->line_column = strcmp(name, "line") == 0 ? reader->position_count : reader->line_column;
+        reader->position_count++;
+    }
+    return 0;
+}
+
+static int read_header(struct reader *reader, const char *key, char *value)
+{
+    struct ipro_profile *profile = reader->input->profile;
+    uint64_t number = 0;
+    if (strcmp(key, "events") == 0)
+        return read_events(reader, value);
+    if (strcmp(key, "positions") == 0)
+        return read_positions(reader, value);
+    if (strcmp(key, "summary") == 0 && (reader->has_summary = scan_number(&value, &number)))
+        reader->summary += (double)number;
+    if (strcmp(key, "totals") == 0 && (reader->has_totals = scan_number(&value, &number)))
+        reader->totals += (double)number;
+    if (strcmp(key, "part") == 0)
+        reader->has_totals = false;
+    if (strcmp(key, "cmd") == 0)
+        ipro_profile_set_text(profile, "command", value);
+    if (strcmp(key, "creator") == 0 || strcmp(key, "pid") == 0)
+        ipro_set_fact(profile, key, value);
+    reader->needs_totals |= strcmp(key, "creator") == 0 && ipro_starts_with(value, "callgrind-");
+    reader->needs_summary |= strcmp(key, "desc") == 0 && ipro_starts_with(value, "I1 cache:");
+    return 0;
+}
+
+static int read_line(struct reader *reader, char *line)
+{
+    if ((*line >= '0' && *line <= '9') || *line == '+' || *line == '-' || *line == '*')
+        return read_costs(reader, line);
+    if (*line == '#')
+        return 0;
+    if (reader->callee)
+        return ipro_bad_line(reader->input, "the call before this line has no cost");
+    char *end = line;
+    while (*end >= 'a' && *end <= 'z')
+        end++;
+    char separator = *end;
+    if (end == line || (separator != '=' && separator != ':')) {
+        ipro_input_skip(reader->input);
+        return 0;
+    }
+    *end = '\0';
+    return separator == '=' ? read_setting(reader, line, end + 1) : read_header(reader, line, ipro_skip_blanks(end + 1));
+}
+
+/* Callgrind's summary may be a little above the sum of its lines. */
+static int check_whole(struct reader *reader)
+{
+    const struct ipro_input *input = reader->input;
+    double sum = reader->sums[0];
+    if (!reader->events || reader->callee || (reader->needs_totals && !reader->has_totals) ||
+        (reader->needs_summary && !reader->has_summary))
+        return ipro_bad_line(input, "the file ends before its %s",
+                             !reader->events        ? "line 'events:'"
+                             : reader->callee       ? "last call's cost"
+                             : reader->needs_totals ? "line 'totals:'"
+                                                    : "line 'summary:'");
+    if (reader->has_totals && fabs(reader->totals - sum) > 1e-12 * sum)
+        return ipro_bad_line(input, "the costs add up to %.0f, but the file gives %.0f as their total", sum,
+                             reader->totals);
+    if (!reader->has_totals && reader->has_summary && fabs(reader->summary - sum) > 1e-12 * sum)
+        ipro_profile_note(input->profile, IPRO_TOPIC_SKIPPED, "The costs in %s add up to %.0f, but its summary gives %.0f.",
+                          input->path, sum, reader->summary);
+    return 0;
+}
+
+int ipro_callgrind_read(struct ipro_input *input)
+{
+    struct reader reader = {.input = input, .position_count = 1};
+    int result = 0;
+    ipro_graph_init(&reader.graph, 0);
+    for (size_t kind = 0; kind < NAME_KINDS; kind++)
+        IPRO_SET_INIT(reader.names[kind], number);
+    for (char *line; result == 0 && (line = ipro_input_line(input, NULL));)
+        result = read_line(&reader, line);
+    if (result == 0 && (result = check_whole(&reader)) == 0)
+        ipro_graph_store(&reader.graph, input->profile, true);
+    for (size_t kind = 0; kind < NAME_KINDS; kind++)
+        ipro_set_free(&reader.names[kind].set);
+    ipro_graph_free(&reader.graph);
+    return result;
+}
