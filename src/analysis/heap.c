@@ -19,9 +19,9 @@ static struct ipro_cell margin(const struct ipro_profile *profile, double varian
     return ipro_heap_is_sampled(profile) ? ipro_number(round(z_95 * sqrt(variance))) : ipro_null(NULL);
 }
 
-static size_t processes_with_heap(const struct ipro_profile *profile)
+static size_t processes_with(const struct ipro_profile *profile, enum ipro_heap_figure figure)
 {
-    ipro_id metric = ipro_profile_find_metric(profile, ipro_heap_metrics[IPRO_PEAK_TIME].name);
+    ipro_id metric = ipro_profile_find_metric(profile, ipro_heap_metrics[figure].name);
     size_t count = 0;
     for (size_t i = 0; i < profile->values.count; i++)
         count += profile->values.items[i].metric == metric;
@@ -30,7 +30,7 @@ static size_t processes_with_heap(const struct ipro_profile *profile)
 
 static void lead_with_totals(struct ipro_table *table, const struct ipro_profile *profile, const double *of)
 {
-    size_t processes = processes_with_heap(profile);
+    size_t processes = processes_with(profile, IPRO_PEAK_TIME);
     char *line = ipro_format("Heap: %s", ipro_show_bytes(of[IPRO_PEAK_BYTES]).text);
     if (of[IPRO_PEAK_VARIANCE] > 0)
         ipro_append(&line, " ", "± %s", ipro_show_bytes(z_95 * sqrt(of[IPRO_PEAK_VARIANCE])).text);
@@ -47,15 +47,18 @@ static void lead_with_totals(struct ipro_table *table, const struct ipro_profile
         ipro_append(&line, ", ", "%s short-lived", ipro_show_share(of[IPRO_SHORT_LIVED] / of[IPRO_ALLOCATIONS]).text);
     ipro_table_lead(table, "%s", line);
     free(line);
-    if (of[IPRO_PEAK_RESIDENT] > 0)
-        ipro_table_lead(table, "Beside it, at most: %s of anonymous mappings, %s resident (--view memory)",
+    processes = processes_with(profile, IPRO_PEAK_RESIDENT);
+    if (processes > 0)
+        ipro_table_lead(table, "Beside it, %s%s: %s of anonymous mappings, %s resident (--view memory)",
+                        processes > 1 ? "added up over " : "at most",
+                        processes > 1 ? ipro_show_counted((double)processes, "process", "processes").text : "",
                         ipro_show_bytes(of[IPRO_PEAK_MAPPED_BYTES]).text, ipro_show_bytes(of[IPRO_PEAK_RESIDENT]).text);
 }
 
 static void describe_heap(struct ipro_table *table, const struct ipro_profile *profile,
                           const struct ipro_heap_figures *totals)
 {
-    const char *reason = ipro_why_no_heap(profile);
+    const char *reason = ipro_why_no_blocks(profile, totals);
     const double *of = totals->of;
     ipro_table_add_meta(table, "mode", ipro_text(ipro_profile_text(profile, IPRO_KEY_HEAP)));
     ipro_table_add_meta(table, "peak_bytes", ipro_figure_unless(reason, of[IPRO_PEAK_BYTES]));
@@ -63,10 +66,10 @@ static void describe_heap(struct ipro_table *table, const struct ipro_profile *p
     ipro_table_add_meta(table, "allocations", ipro_figure_unless(reason, of[IPRO_ALLOCATIONS]));
     ipro_table_add_meta(table, "allocated_bytes", ipro_figure_unless(reason, of[IPRO_ALLOCATED_BYTES]));
     ipro_table_add_meta(table, "allocated_bytes_margin", margin(profile, of[IPRO_ALLOCATED_VARIANCE]));
-    ipro_table_add_meta(table, "short_lived", ipro_figure_unless(why_no_lifetimes(profile), of[IPRO_SHORT_LIVED]));
+    ipro_table_add_meta(table, "short_lived", ipro_figure_unless(reason ? reason : why_no_lifetimes(profile), of[IPRO_SHORT_LIVED]));
     ipro_table_add_meta(table, "leaked_bytes",
                         ipro_figure_unless(ipro_why_no_leaks(profile, totals), of[IPRO_LEAKED_BYTES]));
-    ipro_table_add_meta(table, "peak_mapped_bytes", ipro_figure_unless(reason, of[IPRO_PEAK_MAPPED_BYTES]));
+    ipro_table_add_meta(table, "peak_mapped_bytes", ipro_figure_unless(ipro_why_no_heap(profile), of[IPRO_PEAK_MAPPED_BYTES]));
     ipro_table_add_meta(table, "peak_resident_bytes",
                         ipro_number_or(of[IPRO_PEAK_RESIDENT] > 0 ? of[IPRO_PEAK_RESIDENT] : NAN,
                                        "it was not seen for this part of the run"));
@@ -112,7 +115,7 @@ static void add_allocation_rows(struct ipro_table *table, const char *view, cons
                             ipro_number(of[IPRO_LARGEST_ALLOCATION]), ipro_number(of[IPRO_FINAL_BYTES]),
                             ipro_figure_unless(ipro_why_no_leaks(profile, &row->figures), of[IPRO_LEAKED_BYTES])});
     }
-    ipro_end_memory_table(table, selection, options, found.rows.count, ipro_why_no_heap(profile));
+    ipro_end_memory_table(table, selection, options, found.rows.count, ipro_why_no_blocks(profile, &found.totals));
     free(found.rows.items);
 }
 

@@ -199,10 +199,19 @@ const char *ipro_why_no_heap(const struct ipro_profile *profile)
                                                      : "allocations were not recorded; ipro run --heap does that";
 }
 
+const char *ipro_why_no_blocks(const struct ipro_profile *profile, const struct ipro_heap_figures *figures)
+{
+    return figures->of[IPRO_OWN_ALLOCATORS] > 0 && figures->of[IPRO_ALLOCATIONS] == 0
+               ? "the program has a malloc of its own"
+               : ipro_why_no_heap(profile);
+}
+
 const char *ipro_why_no_leaks(const struct ipro_profile *profile, const struct ipro_heap_figures *figures)
 {
     if (ipro_heap_is_sampled(profile))
         return "--heap=sampled does not look for leaks";
+    if (figures->of[IPRO_OWN_ALLOCATORS] > 0 && ipro_why_no_blocks(profile, figures))
+        return ipro_why_no_blocks(profile, figures);
     bool is_unscanned = figures->of[IPRO_UNSCANNED_BYTES] > 0 && figures->of[IPRO_LEAKED_BYTES] == 0;
     if (ipro_profile_number(profile, IPRO_KEY_LEAK_SCANS) > 0 && !is_unscanned)
         return NULL;

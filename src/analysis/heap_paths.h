@@ -39,6 +39,8 @@ ipro_id ipro_programs_frame(const struct ipro_profile *profile, ipro_id stack);
 bool ipro_heap_is_sampled(const struct ipro_profile *profile);
 /* Why there are no figures; NULL if there are. */
 const char *ipro_why_no_heap(const struct ipro_profile *profile);
+/* The same for the blocks among those figures. */
+const char *ipro_why_no_blocks(const struct ipro_profile *profile, const struct ipro_heap_figures *figures);
 const char *ipro_why_no_leaks(const struct ipro_profile *profile, const struct ipro_heap_figures *figures);
 struct ipro_cell ipro_figure_unless(const char *reason, double value);
 /* The rows that were left out, why there are none, and what the profile has to say. */

@@ -78,11 +78,11 @@ void ipro_view_memory(struct ipro_table *table, const struct ipro_selection *sel
             of[IPRO_PEAK_RESIDENT] > 0 ? NULL : "it was killed before ipro looked, or a filter hides it";
         ipro_table_add_row(
             table,
-            (struct ipro_cell[]){ipro_figure_unless(unseen, of[IPRO_PEAK_RESIDENT]), ipro_number(of[IPRO_PEAK_BYTES]),
+            (struct ipro_cell[]){ipro_figure_unless(unseen, of[IPRO_PEAK_RESIDENT]), ipro_figure_unless(ipro_why_no_blocks(profile, &sums[processes.items[i]]), of[IPRO_PEAK_BYTES]),
                                  ipro_number(of[IPRO_PEAK_MAPPED_BYTES]),
                                  ipro_figure_unless(unseen, of[IPRO_RESIDENT_FILES]), ipro_number(of[IPRO_TABLE_BYTES]),
-                                 unseen || unexplained(of) < 0 ? ipro_null(NULL) : ipro_number(unexplained(of)),
-                                 unseen || unexplained(of) >= 0 ? ipro_null(NULL) : ipro_number(-unexplained(of)),
+                                 ipro_figure_unless(unseen, fmax(unexplained(of), 0)),
+                                 ipro_figure_unless(unseen, unexplained(of) < 0 ? -unexplained(of) : 0),
                                  ipro_known_integer(process->number, NULL), ipro_known_integer(process->rank, NULL),
                                  ipro_text(process->name)});
     }
@@ -110,6 +110,8 @@ void ipro_view_memory_timeline(struct ipro_table *table, const struct ipro_selec
     };
     const struct ipro_profile *profile = selection->profile;
     double seconds = ipro_usage_seconds(profile), *series[IPRO_COUNT_OF(columns)] = {0};
+    struct ipro_heap_figures totals = ipro_heap_totals(profile);
+    const char *reasons[] = {NULL, ipro_why_no_blocks(profile, &totals), ipro_why_no_heap(profile), NULL};
     size_t count = options->abridged ? TIMELINE_ROWS_FOR_PEOPLE : TIMELINE_ROWS;
     count = options->limit && options->limit < TIMELINE_ROWS ? options->limit : count;
     ipro_table_init(table, "memory-timeline", columns, IPRO_COUNT_OF(columns));
@@ -120,10 +122,7 @@ void ipro_view_memory_timeline(struct ipro_table *table, const struct ipro_selec
         for (size_t i = 1; i < IPRO_COUNT_OF(columns); i++) {
             double bytes = series[i] ? series[i][part] : 0;
             bool is_resident = i + 1 == IPRO_COUNT_OF(columns);
-            row[i] = ipro_figure_unless(!is_resident ? ipro_why_no_heap(profile)
-                                        : bytes > 0  ? NULL
-                                                     : "ipro did not look then",
-                                        bytes);
+            row[i] = ipro_figure_unless(is_resident && !(bytes > 0) ? "ipro did not look then" : reasons[i], bytes);
         }
         ipro_table_add_row(table, row);
     }

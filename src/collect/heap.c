@@ -31,6 +31,11 @@ static void raise_to(struct process *process, enum ipro_heap_figure figure, doub
     process->figures.of[figure] = fmax(process->figures.of[figure], value);
 }
 
+static bool has_read_its_peak(const struct process *process)
+{
+    return process->last && process->last->record.resident_peak > 0;
+}
+
 /* Indexed by location. */
 static struct process *find_processes(const struct ipro_profile *profile, const struct ipro_recording *recording)
 {
@@ -47,13 +52,39 @@ static struct process *find_processes(const struct ipro_profile *profile, const 
         raise_to(process, IPRO_PEAK_RESIDENT, (double)heap->record.resident_peak);
         raise_to(process, IPRO_RESIDENT_FILES, (double)heap->record.resident_files);
         raise_to(process, IPRO_TABLE_BYTES, (double)heap->record.table_bytes);
+        raise_to(process, IPRO_OWN_ALLOCATORS, heap->record.has_own_allocator != 0);
     }
     for (size_t i = 0; i < recording->usage.count; i++) {
         const struct ipro_raw_usage *look = &recording->usage.items[i];
-        raise_to(&processes[look->location], IPRO_PEAK_RESIDENT, look->resident_peak);
-        raise_to(&processes[look->location], IPRO_RESIDENT_FILES, look->resident_files);
+        struct process *process = &processes[look->location];
+        raise_to(process, IPRO_RESIDENT_FILES, look->resident_files);
+        /* A later look than its own would count the scan for leaks. */
+        if (!has_read_its_peak(process) || look->image_start_ns != image_of(recording, process->last)->start_ns)
+            raise_to(process, IPRO_PEAK_RESIDENT, look->resident_peak);
     }
     return processes;
+}
+
+/* The kernel gives the peak of the largest process. That includes the scan for leaks, so a process's own reading is
+ * better; but it is better than ipro's last look at one that was killed. */
+static void reconcile_resident(struct ipro_profile *profile, struct process *processes)
+{
+    static const char key[] = "peak_rss_bytes";
+    struct process *largest = NULL;
+    size_t unread = 0;
+    for (ipro_id id = 1; id < profile->locations.count; id++) {
+        if (!ipro_location_is(profile, id, "process"))
+            continue;
+        unread += !has_read_its_peak(&processes[id]);
+        if (!largest || processes[id].figures.of[IPRO_PEAK_RESIDENT] > largest->figures.of[IPRO_PEAK_RESIDENT])
+            largest = &processes[id];
+    }
+    if (!largest || isnan(ipro_profile_number(profile, key)))
+        return;
+    if (unread == 1 && !has_read_its_peak(largest))
+        raise_to(largest, IPRO_PEAK_RESIDENT, ipro_profile_number(profile, key));
+    if (unread == !has_read_its_peak(largest))
+        ipro_profile_set_number(profile, key, largest->figures.of[IPRO_PEAK_RESIDENT]);
 }
 
 static void add_fates(double *of, const struct ipro_site_record *site)
@@ -147,6 +178,7 @@ static void note_scans(struct ipro_profile *profile, const size_t *counts)
         [IPRO_SCAN_LACKED_ROOM] = "had no memory left for ipro's tables",
         [IPRO_SCAN_LACKED_MAP] = "could not read its own map in /proc",
         [IPRO_SCAN_LACKED_THREAD] = "had a thread that would not stop",
+        [IPRO_SCAN_LEFT_ALLOCATOR] = "left the allocator from a signal handler",
     };
     ipro_profile_set_number(profile, IPRO_KEY_LEAK_SCANS, (double)counts[IPRO_SCAN_DONE]);
     for (size_t state = 0; state < IPRO_SCAN_STATES; state++)
@@ -162,6 +194,10 @@ static void note_oddities(struct ipro_profile *profile, const struct ipro_record
         const struct ipro_raw_heap *heap = &recording->heaps.items[i];
         failures += (double)heap->record.failures;
         largest = fmax(largest, (double)heap->record.largest_failure);
+        if (heap->record.scan_state == IPRO_SCAN_LEFT_ALLOCATOR)
+            ipro_profile_note(profile, "heap",
+                              "A signal handler left a call of the allocator by exit or longjmp; what its thread "
+                              "allocated or freed after that is missing.");
         if (heap->record.has_own_allocator)
             ipro_profile_note(profile, "heap",
                               "A program has a malloc of its own, so its blocks are not seen; --view mappings may show "
@@ -182,6 +218,7 @@ void ipro_add_heap(struct ipro_profile *profile, const struct ipro_recording *re
     struct process *processes = find_processes(profile, recording);
     size_t scans[IPRO_SCAN_STATES] = {0};
     ipro_profile_declare_metric(profile, ipro_heap_metrics[IPRO_PEAK_BYTES]);
+    reconcile_resident(profile, processes);
     add_sites(profile, recording, processes, is_exact);
     add_sizes(profile, recording);
     for (ipro_id location = 1; location < profile->locations.count; location++) {

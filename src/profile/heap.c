@@ -33,6 +33,7 @@ const struct ipro_metric ipro_heap_metrics[IPRO_HEAP_FIGURES] = {
     [IPRO_PEAK_RESIDENT] = {"peak_resident_bytes", "bytes", sum, false},
     [IPRO_RESIDENT_FILES] = {"resident_file_bytes", "bytes", sum, false},
     [IPRO_TABLE_BYTES] = {"heap_table_bytes", "bytes", sum, false},
+    [IPRO_OWN_ALLOCATORS] = {"own_allocators", "count", sum, false},
 };
 
 void ipro_heap_figure_add(struct ipro_heap_figures *figures, enum ipro_heap_figure figure, double value)

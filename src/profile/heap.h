@@ -49,6 +49,7 @@ enum ipro_heap_figure {
     IPRO_PEAK_RESIDENT,
     IPRO_RESIDENT_FILES,
     IPRO_TABLE_BYTES,
+    IPRO_OWN_ALLOCATORS,
     IPRO_HEAP_FIGURES,
 };
 

@@ -28,6 +28,7 @@ enum ipro_scan_state {
     IPRO_SCAN_LACKED_ROOM,
     IPRO_SCAN_LACKED_MAP,
     IPRO_SCAN_LACKED_THREAD,
+    IPRO_SCAN_LEFT_ALLOCATOR, /* by exit or longjmp, from a signal handler */
     IPRO_SCAN_STATES,
 };
 

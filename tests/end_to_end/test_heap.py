@@ -181,6 +181,7 @@ def test_mappings_explain_what_is_resident(ipro, build):
     (process,) = profile.rows("memory")
     assert (process["heap_bytes"], process["mapped_bytes"]) == (20 * MIB, 40 * MIB)
     assert process["resident_bytes"] == pytest.approx(60 * MIB + process["file_bytes"], abs=3 * MIB)
+    assert profile.meta()["peak_rss_bytes"] == process["resident_bytes"]
     assert {40 * MIB, 22 * MIB} <= {row["mapped_bytes"] for row in profile.rows("memory-timeline")}
 
 
@@ -191,6 +192,7 @@ def test_a_killed_program_shows_who_held_the_memory(ipro, build):
     assert meta["leaked_bytes"] is None
     assert "not scanned" in meta["not_measured"]["leaked_bytes"]
     assert "take_at_peak" in profile.summary
+    assert profile.meta()["peak_rss_bytes"] == meta["peak_resident_bytes"] > 29000000
 
 
 def test_it_shows_even_if_ipro_is_killed_too(ipro, build):

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /* Stands before the C allocator, whichever comes next. Arguments, results and errno pass through untouched. */
 #include "runtime/export.h"
+#include "runtime/heap/symbols.h"
 #include "runtime/heap/tracking.h"
 
 #include <dlfcn.h>
@@ -15,7 +16,7 @@ static struct {
 #define FIELD(name) __typeof__(name) *name; // NOLINT(bugprone-macro-parentheses)
     FUNCTIONS(FIELD)
 } next;
-static void *(*first_realloc)(void *, size_t); /* ours, unless the program has its own */
+static void *(*programs_realloc)(void *, size_t); /* NULL unless the executable has an allocator in it */
 static enum { UNKNOWN, LOOKING, KNOWN } lookup;
 
 /* An old dlsym allocates, and copes when that fails. */
@@ -25,7 +26,7 @@ static bool knows_allocator(void)
         lookup = LOOKING;
 #define LOOK_UP(name) next.name = (__typeof__(next.name))dlsym(RTLD_NEXT, #name);
         FUNCTIONS(LOOK_UP)
-        first_realloc = (__typeof__(first_realloc))dlsym(RTLD_DEFAULT, "realloc");
+        programs_realloc = (__typeof__(programs_realloc))ipro_function_in(_r_debug.r_map, "realloc");
         lookup = KNOWN;
     }
     return lookup == KNOWN;
@@ -124,7 +125,7 @@ IPRO_EXPORT void *reallocarray(void *old, size_t count, size_t size)
 {
     size_t bytes;
     if (!__builtin_mul_overflow(count, size, &bytes) && knows_allocator())
-        return first_realloc(old, bytes);
+        return programs_realloc ? programs_realloc(old, bytes) : realloc(old, bytes);
     errno = ENOMEM;
     return NULL;
 }

@@ -175,8 +175,10 @@ static void sort(struct ipro_block *blocks, size_t count) // NOLINT(misc-no-recu
 struct ipro_block *ipro_blocks_drain(size_t *count)
 {
     size_t room = 1;
-    for (size_t i = 0; i < 1 << SHARD_BITS; i++)
+    for (size_t i = 0; i < 1 << SHARD_BITS; i++) {
+        ipro_lock(&shards[i].lock); /* a thread that is ending, or one of glibc's own, cannot be stopped */
         room += shards[i].table ? shards[i].table->capacity : 0;
+    }
     struct ipro_block *blocks = ipro_map_private(room * sizeof *blocks);
     *count = 0;
     for (size_t i = 0; blocks && i < 1 << SHARD_BITS; i++) {
@@ -187,6 +189,8 @@ struct ipro_block *ipro_blocks_drain(size_t *count)
         if (table)
             IPRO_KERNEL(SYS_munmap, table, bytes_of(table));
     }
+    for (size_t i = 0; i < 1 << SHARD_BITS; i++)
+        ipro_unlock(&shards[i].lock);
     sort(blocks, *count);
     return blocks;
 }

@@ -39,7 +39,7 @@ bool ipro_blocks_add(struct ipro_block block, struct ipro_block *replaced);
 struct ipro_block ipro_blocks_take(uint64_t address);
 void ipro_blocks_forked(void);
 
-/* Ends the table, and gives its blocks by address; NULL when there is no memory. No other thread may be using it. */
+/* Ends the table, and gives its blocks by address; NULL when there is no memory. */
 struct ipro_block *ipro_blocks_drain(size_t *count);
 
 #endif

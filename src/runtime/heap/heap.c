@@ -7,12 +7,12 @@
 #include "runtime/heap/leaks.h"
 #include "runtime/heap/mappings.h"
 #include "runtime/heap/proc_files.h"
+#include "runtime/heap/symbols.h"
 #include "runtime/heap/tracking.h"
 #include "runtime/process.h"
 #include "runtime/spool_writer.h"
 #include "runtime/threads.h"
 
-#include <dlfcn.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -59,18 +59,13 @@ static bool names_allocator(const char *path)
 
 void ipro_heap_start(void)
 {
-    struct ipro_loaded_object program;
     if (ipro_settings.heap == IPRO_HEAP_OFF)
         return;
     ipro_allocator_is_dedicated =
         ipro_loader_find(ipro_allocator_find(), &ipro_allocator_module) && names_allocator(ipro_allocator_module.name);
-    /* Where the program only takes malloc's address, that leads to a stub of its own, which RTLD_DEFAULT gives. */
-    Dl_info found;
-    const Elf64_Sym *symbol = NULL;
-    void *first_malloc = dlsym(RTLD_DEFAULT, "malloc");
-    has_own_allocator = ipro_loader_find((uint64_t)first_malloc, &program) && !program.name[0] &&
-                        dladdr1(first_malloc, &found, (void **)&symbol, RTLD_DL_SYMENT) && symbol &&
-                        symbol->st_shndx != SHN_UNDEF;
+    has_own_allocator = ipro_symbol_in(_r_debug.r_map, "malloc");
+    ipro_operators_start();
+    ipro_ledgers_start();
     ipro_mappings_start();
     struct ipro_heap_page *page = ipro_map_private(sizeof *page);
     if (!page || !ipro_tracking_start(ipro_settings.heap == IPRO_HEAP_SAMPLED)) {
@@ -97,8 +92,11 @@ void ipro_heap_forked(void)
 void ipro_heap_end(size_t libc_frames)
 {
     int recording = IPRO_HEAP_RECORDING;
-    if (ipro_heap_is_busy || !ipro_process_owns_spool() ||
-        !atomic_compare_exchange_strong(&ipro_heap->state, &recording, IPRO_HEAP_STOPPING))
+    if (!ipro_process_owns_spool())
+        return;
+    if (ipro_heap_is_busy && ipro_heap->state == IPRO_HEAP_RECORDING) /* its books are half done, and may be locked */
+        ipro_heap->record->scan_state = IPRO_SCAN_LEFT_ALLOCATOR;
+    if (ipro_heap_is_busy || !atomic_compare_exchange_strong(&ipro_heap->state, &recording, IPRO_HEAP_STOPPING))
         return;
     uint64_t mask = ipro_block_signals();
     int saved_errno = errno;
@@ -109,6 +107,14 @@ void ipro_heap_end(size_t libc_frames)
     ipro_heap->state = IPRO_HEAP_IDLE;
     errno = saved_errno;
     ipro_restore_signals(mask);
+}
+
+/* With the caller's registers on the stack, which is all that the scan sees of a thread that it cannot stop. */
+void ipro_heap_await_scan(void)
+{
+    __builtin_unwind_init();
+    while (ipro_heap->state == IPRO_HEAP_STOPPING)
+        IPRO_KERNEL(SYS_nanosleep, &(struct timespec){.tv_nsec = IPRO_NS_PER_SECOND / 200}, NULL);
 }
 
 static __attribute__((noinline)) struct ipro_heap_thread *prepare(struct ipro_heap_thread **place)

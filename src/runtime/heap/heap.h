@@ -45,6 +45,8 @@ static inline bool ipro_is_allocators_own(uint64_t caller)
     return ipro_allocator_is_dedicated && ipro_object_holds(&ipro_allocator_module, caller);
 }
 
+__attribute__((cold, noinline)) void ipro_heap_await_scan(void);
+
 /* Whether to record this call; if so, ipro_heap_leave must follow. */
 static inline bool ipro_heap_enter(void)
 {
@@ -52,7 +54,7 @@ static inline bool ipro_heap_enter(void)
         return false;
     int state;
     while ((state = atomic_load_explicit(&ipro_heap->state, memory_order_relaxed)) == IPRO_HEAP_STOPPING)
-        ipro_nap();
+        ipro_heap_await_scan();
     ipro_heap_is_busy = state == IPRO_HEAP_RECORDING;
     atomic_signal_fence(memory_order_seq_cst);
     return ipro_heap_is_busy;
@@ -72,6 +74,7 @@ uint32_t ipro_heap_site(struct ipro_heap_thread *thread, enum ipro_site_kind kin
 
 /* Looks the allocator up, and gives the address of its malloc. */
 uint64_t ipro_allocator_find(void);
+void ipro_operators_start(void);
 
 #pragma GCC visibility pop
 

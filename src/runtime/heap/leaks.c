@@ -17,6 +17,14 @@
 
 enum { RED_ZONE_BYTES = 128, THREAD_BLOCK_BYTES = 2560, MOST_MODULES = 1 << 14 };
 
+/* A thread's storage lies below its pthread_t on x86-64, and above it elsewhere. */
+#if defined(__x86_64__)
+static const bool is_storage_above = false;
+#else
+static const bool is_storage_above = true;
+#endif
+static uint64_t bytes_above_self = THREAD_BLOCK_BYTES;
+
 static struct ipro_range extent_of(uint64_t address)
 {
     struct ipro_loaded_object object;
@@ -30,10 +38,12 @@ static void add_static_data(struct ipro_marker *marker)
     const struct link_map *map = _r_debug.r_map;
     for (int count = 0; count < MOST_MODULES && ipro_is_readable((uint64_t)map); count++, map = map->l_next) {
         struct ipro_loaded_object object;
-        bool is_loaded = ipro_loader_find((uint64_t)map->l_ld, &object) && object.start != marker->unread.start;
+        bool is_loaded = ipro_loader_find((uint64_t)map->l_ld, &object);
         for (size_t i = 0; is_loaded && i < object.segment_count; i++) {
             const Elf64_Phdr *segment = &object.segments[i];
-            if (segment->p_type == PT_LOAD && segment->p_flags & PF_W)
+            if (segment->p_type == PT_TLS && is_storage_above)
+                bytes_above_self += segment->p_memsz + segment->p_align;
+            if (segment->p_type == PT_LOAD && segment->p_flags & PF_W && object.start != marker->unread.start)
                 ipro_marker_add_root(marker, object.bias + segment->p_vaddr,
                                      object.bias + segment->p_vaddr + segment->p_memsz);
         }
@@ -43,8 +53,13 @@ static void add_static_data(struct ipro_marker *marker)
 /* The main thread's storage is among the loader's mappings. */
 static void add_mappings(struct ipro_marker *marker)
 {
-    for (size_t i = 0; i < ipro_mappings.count; i++)
-        ipro_marker_add_root(marker, ipro_mappings.items[i].start, ipro_mappings.items[i].end);
+    const struct ipro_range *items = ipro_mappings.items;
+    for (size_t first = 0, i = 0; i < ipro_mappings.count; i++) {
+        if (i + 1 < ipro_mappings.count && items[i + 1].start == items[i].end)
+            continue; /* in a long run, untouched pages are passed over */
+        ipro_marker_add_root(marker, items[first].start, items[i].end);
+        first = i + 1;
+    }
     for (size_t i = 0; i < marker->areas->count; i++)
         if (marker->areas->items[i].tag == IPRO_AREA_FILE)
             ipro_marker_add_root(marker, marker->areas->items[i].start, marker->areas->items[i].end);
@@ -66,8 +81,8 @@ static void add_stack(struct ipro_marker *marker, int tid, uint64_t self, uint64
         tid == ipro_spool->pid && mapping < ipro_mappings.count && ipro_mappings.items[mapping].start <= self;
     if (is_first_thread)
         home = first;
-    else if (home.end > self + THREAD_BLOCK_BYTES)
-        home.end = self + THREAD_BLOCK_BYTES;
+    else if (home.end > self + bytes_above_self)
+        home.end = self + bytes_above_self;
     ipro_marker_keep(marker, sp);
     ipro_marker_add_root(marker, sp >= home.start && sp < home.end ? sp : home.start, home.end);
 }
@@ -76,8 +91,12 @@ static void add_other_threads(struct ipro_marker *marker, const struct ipro_stop
 {
     for (const struct ipro_stopped_thread *thread = threads; thread < threads + count; thread++) {
         struct ipro_registers registers = {0};
-        if (!thread->context)
+        if (!thread->context) {
+            if (thread->sleeps_at)
+                ipro_marker_add_root(marker, thread->sleeps_at - RED_ZONE_BYTES,
+                                     area_at(marker->areas, thread->sleeps_at).end);
             continue;
+        }
         ipro_registers_from_context(&registers, thread->context);
         ipro_marker_add_root(marker, (uint64_t)thread->context, (uint64_t)thread->context + sizeof(ucontext_t));
         add_stack(marker, thread->tid, thread->self, registers.value[IPRO_REG_SP] - RED_ZONE_BYTES);

@@ -1,8 +1,10 @@
 /* SPDX-License-Identifier: MIT */
 #include "runtime/heap/ledger.h"
 
+#include "runtime/heap/symbols.h"
 #include "runtime/spool_writer.h"
-#include "spool/counter.h"
+
+#include <gnu/libc-version.h>
 
 enum {
     CALM_CHANGES = 32,
@@ -12,6 +14,22 @@ enum {
     AMPLE_CREDITS = 16,
     FIRST_INTERVAL_NS = 1 << 14,
 };
+
+/* libc's own. A sanitizer's is not ready at its first allocation, and libfaketime's allocates and lies. */
+static __typeof__(clock_gettime) *read_clock;
+
+void ipro_ledgers_start(void)
+{
+    read_clock = (__typeof__(read_clock))ipro_function_in(ipro_map_at((uint64_t)gnu_get_libc_version()), "clock_gettime");
+}
+
+static uint64_t now_ns(void)
+{
+    struct timespec now;
+    return read_clock && read_clock(CLOCK_MONOTONIC, &now) == 0
+               ? (uint64_t)now.tv_sec * IPRO_NS_PER_SECOND + (uint64_t)now.tv_nsec
+               : ipro_clock_ns(CLOCK_MONOTONIC);
+}
 
 static uint64_t larger(uint64_t left, uint64_t right)
 {
@@ -40,7 +58,7 @@ static void set_level(struct ipro_pool *pool, uint64_t held)
     struct ipro_level *level = pool->level;
     uint64_t before = pool->held_when_timed, step = held > before ? held - before : before - held;
     if (step > level->peak / PEAK_PARTS) {
-        pool->timed_ns = larger(ipro_monotonic_ns(), ipro_spool->start_ns);
+        pool->timed_ns = larger(now_ns(), ipro_spool->start_ns);
         pool->held_when_timed = held;
         move_to(level, pool->timed_ns - ipro_spool->start_ns);
     }

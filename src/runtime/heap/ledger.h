@@ -29,6 +29,7 @@ struct ipro_ledger {
     uint64_t recent[IPRO_SHORT_LIFE_ALLOCATIONS];
 };
 
+void ipro_ledgers_start(void);
 /* Takes the ledger's lock, and leaves it held. */
 void ipro_ledger_settle_in_pool(struct ipro_site_record *site, int64_t change);
 

@@ -33,7 +33,7 @@ void ipro_mappings_start(void)
     next.mremap = (__typeof__(next.mremap))dlsym(RTLD_NEXT, "mremap");
     page_mask = getauxval(AT_PAGESZ) - 1;
     is_whole = ipro_read_areas(&ipro_mappings);
-    uint64_t own = (uint64_t)ipro_mappings.items;
+    uint64_t own = (uint64_t)ipro_mappings.room;
     size_t count = ipro_mappings.count;
     ipro_mappings.count = 0;
     for (size_t i = 0; i < count; i++) {
@@ -45,7 +45,10 @@ void ipro_mappings_start(void)
 
 void ipro_mappings_forked(void)
 {
-    is_whole &= !lock;
+    if (lock) { /* another thread was half way through a change */
+        is_whole = false;
+        ipro_mappings = (struct ipro_ranges){0};
+    }
     ipro_unlock(&lock);
     for (size_t i = 0; i < ipro_mappings.count; i++)
         ipro_mappings.items[i].tag = 0;

@@ -79,12 +79,16 @@ static void scan_touched_pages(struct ipro_marker *marker, uint64_t start, uint6
     uint64_t size = marker->page_bytes;
     while (start < end) {
         uint64_t left = (end - 1) / size + 1 - start / size, count = left < PAGES_AT_ONCE ? left : PAGES_AT_ONCE;
+        bool is_empty = true;
         ipro_page_map_read(marker->page_map, start / size, count, is_used);
         for (size_t i = 0; i < count; i++, start = (start / size + 1) * size) {
             uint64_t page_end = (start / size + 1) * size;
+            is_empty &= !is_used[i];
             if (is_used[i] && (!is_file || ipro_is_readable(page_end - WORD)))
                 scan_words(marker, start, page_end < end ? page_end : end, fate);
         }
+        if (is_empty && start < end) /* a reservation may be terabytes long */
+            start = ipro_page_map_skip(marker->page_map, start, end);
     }
 }
 

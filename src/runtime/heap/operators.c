@@ -2,48 +2,50 @@
 /* Stands before C++'s new and delete. The usual ones call malloc and free, and are only passed on. Those of an
  * allocator such as jemalloc do not, and are recorded here. An exception may pass, so no state is set around them. */
 #include "runtime/export.h"
+#include "runtime/heap/symbols.h"
 #include "runtime/heap/tracking.h"
 #include "runtime/late.h"
 
-enum { MOST_MODULES = 512 };
+/* For objects and for arrays. */
+#define NEWS(X, rest) X(_Znwm##rest) X(_Znam##rest)
+#define DELETES(X, rest) X(_ZdlPv##rest) X(_ZdaPv##rest)
+// clang-format off
+#define EACH_NEW(X) \
+    NEWS(X, ) NEWS(X, RKSt9nothrow_t) NEWS(X, St11align_val_t) NEWS(X, St11align_val_tRKSt9nothrow_t)
+#define EACH_DELETE(X) \
+    DELETES(X, ) DELETES(X, m) DELETES(X, RKSt9nothrow_t) \
+    DELETES(X, St11align_val_t) DELETES(X, mSt11align_val_t) DELETES(X, St11align_val_tRKSt9nothrow_t)
+// clang-format on
 
-static struct {
-    _Atomic uint64_t start;
-    _Atomic uint64_t bytes;
-} modules[MOST_MODULES];
-static atomic_uint module_count;
-static IPRO_THREAD_LOCAL unsigned last_module;
+#define DEFINE_SYMBOL(name) static struct ipro_late_symbol next##name = {.text = #name};
+EACH_NEW(DEFINE_SYMBOL)
+EACH_DELETE(DEFINE_SYMBOL)
 
-static bool is_in(unsigned module, uint64_t address)
+/* A plug-in of a C program must get the operators that it would have, and looking them up at its first call could wait
+ * for the loader's lock forever. So those that no library has at the start are not ours either. */
+static void find_or_withdraw(struct ipro_late_symbol *symbol, const struct link_map *own)
 {
-    uint64_t bytes = modules[module].bytes;
-    return address - modules[module].start < bytes;
+    for (const struct link_map *map = own->l_next; map && !symbol->global; map = map->l_next)
+        symbol->global = ipro_function_in(map, symbol->text);
+    if (!symbol->global)
+        ipro_symbol_withdraw(ipro_symbol_in(own, symbol->text));
 }
 
-/* A plug-in calls these from thousands of pages, more than ipro_late_find remembers. So one stands for its module. */
-static uint64_t start_of_module(uint64_t address)
+void ipro_operators_start(void)
 {
-    struct ipro_loaded_object object;
-    if (is_in(last_module, address))
-        return modules[last_module].start;
-    for (unsigned i = 0; i < module_count && i < MOST_MODULES; i++)
-        if (is_in(i, address))
-            return modules[last_module = i].start;
-    if (!ipro_loader_find(address, &object))
-        return 0;
-    unsigned added = module_count < MOST_MODULES ? module_count++ : MOST_MODULES;
-    if (added < MOST_MODULES) {
-        modules[added].start = object.start;
-        modules[added].bytes = object.end - object.start;
-    }
-    return object.start;
+#define LIST_SYMBOL(name) &next##name,
+    static struct ipro_late_symbol *const symbols[] = {EACH_NEW(LIST_SYMBOL) EACH_DELETE(LIST_SYMBOL)};
+    const struct link_map *own = ipro_map_at((uint64_t)symbols);
+    for (size_t i = 0; own && i < sizeof symbols / sizeof *symbols; i++) // NOLINT(bugprone-sizeof-expression)
+        find_or_withdraw(symbols[i], own);
 }
 
+/* Only where a symbol could not be withdrawn. */
 static __attribute__((noinline)) void *look_up(struct ipro_late_symbol *symbol, const void *caller)
 {
     bool was_busy = ipro_heap_is_busy;
     ipro_heap_is_busy = true; /* what the loader allocates for this is not the program's */
-    void *function = ipro_late_require(symbol, (const void *)start_of_module((uint64_t)caller));
+    void *function = ipro_late_require(symbol, caller);
     ipro_heap_is_busy = was_busy;
     return function;
 }
@@ -66,9 +68,8 @@ static __attribute__((noinline)) void record_delete(const void *block)
 
 /* Every form takes at most three words. */
 #define FIND_NEXT(name) \
-    static struct ipro_late_symbol symbol = {.text = #name}; \
-    void *found = atomic_load_explicit(&symbol.global, memory_order_acquire); \
-    __typeof__(name) *next = (__typeof__(name) *)(found ? found : look_up(&symbol, __builtin_return_address(0))); \
+    void *found = atomic_load_explicit(&next##name.global, memory_order_acquire); \
+    __typeof__(name) *next = (__typeof__(name) *)(found ? found : look_up(&next##name, __builtin_return_address(0))); \
     bool is_allocators = ipro_object_holds(&ipro_allocator_module, (uint64_t)next)
 
 #define DEFINE_NEW(name) \
@@ -94,19 +95,7 @@ static __attribute__((noinline)) void record_delete(const void *block)
         next(block, second, third); \
     }
 
-/* For objects and for arrays. */
-#define DEFINE_NEWS(rest) DEFINE_NEW(_Znwm##rest) DEFINE_NEW(_Znam##rest)
-#define DEFINE_DELETES(rest) DEFINE_DELETE(_ZdlPv##rest) DEFINE_DELETE(_ZdaPv##rest)
-
 // NOLINTBEGIN(bugprone-reserved-identifier)
-DEFINE_NEWS()
-DEFINE_NEWS(RKSt9nothrow_t)
-DEFINE_NEWS(St11align_val_t)
-DEFINE_NEWS(St11align_val_tRKSt9nothrow_t)
-DEFINE_DELETES()
-DEFINE_DELETES(m)
-DEFINE_DELETES(RKSt9nothrow_t)
-DEFINE_DELETES(St11align_val_t)
-DEFINE_DELETES(mSt11align_val_t)
-DEFINE_DELETES(St11align_val_tRKSt9nothrow_t)
+EACH_NEW(DEFINE_NEW)
+EACH_DELETE(DEFINE_DELETE)
 // NOLINTEND(bugprone-reserved-identifier)

@@ -3,8 +3,10 @@
 
 #include "runtime/kernel.h"
 
+#include <dirent.h>
 #include <fcntl.h>
 #include <string.h>
+#include <sys/ioctl.h>
 
 enum { KEPT_LINE_BYTES = 512, FIELDS_BEFORE_PATH = 5 };
 
@@ -100,9 +102,60 @@ void ipro_read_resident(struct ipro_heap_record *record)
     read_lines("/proc/thread-self/status", read_resident, record);
 }
 
+bool ipro_read_threads(bool (*visit)(int tid))
+{
+    static _Alignas(struct dirent64) char bytes[IPRO_SMALLEST_PAGE_BYTES];
+    long fd = IPRO_KERNEL(SYS_openat, AT_FDCWD, "/proc/self/task", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    bool goes_on = true;
+    for (long count; fd >= 0 && goes_on && (count = IPRO_KERNEL(SYS_getdents64, fd, bytes, sizeof bytes)) > 0;) {
+        for (const char *at = bytes; goes_on && at < bytes + count; at += ((const struct dirent64 *)at)->d_reclen) {
+            const char *name = at + offsetof(struct dirent64, d_name);
+            goes_on = *name == '.' || visit((int)take_number(&name, 10));
+        }
+    }
+    if (fd >= 0)
+        IPRO_KERNEL(SYS_close, fd);
+    return goes_on;
+}
+
+/* "running", or a call and its arguments, the stack pointer and the instruction pointer. */
+static bool read_stack_pointer(const char *line, void *sp)
+{
+    const char *before_last = NULL;
+    for (const char *field = line; *field && *next_field(field); field = next_field(field))
+        before_last = field + strlen("0x");
+    *(uint64_t *)sp = before_last ? take_number(&before_last, 16) : UINT64_MAX;
+    return true;
+}
+
+bool ipro_read_sleeper(int tid, uint64_t *sp)
+{
+    char path[sizeof "/proc/self/task/4294967295/syscall"], digits[sizeof "4294967295"] = "";
+    char *first = digits + sizeof digits - 1;
+    for (unsigned rest = (unsigned)tid; rest > 0; rest /= 10)
+        *--first = (char)('0' + rest % 10);
+    stpcpy(stpcpy(stpcpy(path, "/proc/self/task/"), first), "/syscall");
+    uint64_t found = 0;
+    read_lines(path, read_stack_pointer, &found);
+    *sp = found == UINT64_MAX ? 0 : found;
+    return found != UINT64_MAX;
+}
+
 long ipro_page_map_open(void)
 {
     return IPRO_KERNEL(SYS_openat, AT_FDCWD, "/proc/thread-self/pagemap", O_RDONLY | O_CLOEXEC);
+}
+
+uint64_t ipro_page_map_skip(long fd, uint64_t start, uint64_t end)
+{
+    enum { PRESENT = 1 << 3, SWAPPED = 1 << 4 };
+    uint64_t found[3] = {0};
+    struct { /* the kernel's pm_scan_arg, which older headers lack */
+        uint64_t size, flags, start, end, walk_end, found, room, most_pages, inverted, all_of, any_of, returned;
+    } scan = {sizeof scan, .start = start, .end = end, .found = (uint64_t)found, .room = 1, .most_pages = 1,
+              .any_of = PRESENT | SWAPPED, .returned = PRESENT | SWAPPED};
+    long count = IPRO_KERNEL(SYS_ioctl, fd, _IOWR('f', 16, scan), &scan);
+    return count < 0 ? start : count == 0 ? end : found[0];
 }
 
 void ipro_page_map_read(long fd, uint64_t first_page, size_t count, uint64_t *is_used)

@@ -18,8 +18,15 @@ enum ipro_area_kind {
 bool ipro_read_areas(struct ipro_ranges *areas);
 void ipro_read_resident(struct ipro_heap_record *record);
 
+/* Calls `visit` with the id of each thread of the process, until that gives false. So does this then. */
+bool ipro_read_threads(bool (*visit)(int tid));
+/* False while the thread runs. `sp` gets its stack pointer, or 0 if that cannot be had. */
+bool ipro_read_sleeper(int tid, uint64_t *sp);
+
 /* Negative if it cannot be had. */
 long ipro_page_map_open(void);
+/* The first address from `start` in a page that was touched, or `end`. Before Linux 6.7 it is always `start`. */
+uint64_t ipro_page_map_skip(long fd, uint64_t start, uint64_t end);
 /* Clears `is_used` for the pages that were never touched. */
 void ipro_page_map_read(long fd, uint64_t first_page, size_t count, uint64_t *is_used);
 

@@ -17,6 +17,7 @@ struct ipro_range {
 struct ipro_ranges {
     struct ipro_range *items;
     size_t count;
+    struct ipro_range *room; /* with space at both ends, since the kernel hands out addresses downwards */
     size_t capacity;
 };
 

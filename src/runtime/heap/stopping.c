@@ -3,6 +3,7 @@
 
 #include "runtime/heap/heap.h"
 #include "runtime/heap/hooks.h"
+#include "runtime/heap/proc_files.h"
 #include "runtime/signals.h"
 #include "runtime/spool_writer.h"
 #include "runtime/threads.h"
@@ -11,11 +12,13 @@
 #include <linux/futex.h>
 #include <pthread.h>
 
-enum { TO_BE_ASKED, ASKED, STOPPED };
-enum { PATIENCE_SECONDS = 5, LINGERING_SECONDS = 2 };
+enum { TO_BE_ASKED, ASKED, OUTSIDE_ALLOCATOR, STOPPED };
+enum { ROOM = 1 << 16, PATIENCE_SECONDS = 5, STRANGER_SECONDS = 1, LINGERING_SECONDS = 2 };
 
 static struct ipro_stopped_thread *threads;
 static size_t thread_count;
+/* Not before all have left the allocator: one in there may be waiting for a lock that another holds, as fork does. */
+static atomic_bool must_stop;
 static _Atomic uint32_t may_resume;
 
 bool ipro_heap_asks_to_stop(const siginfo_t *info)
@@ -31,6 +34,10 @@ void ipro_heap_stop_thread(const siginfo_t *info, const void *context, bool meet
         thread->state = TO_BE_ASKED;
         return;
     }
+    if (!must_stop && !meets_eintr) {
+        thread->state = OUTSIDE_ALLOCATOR;
+        return;
+    }
     thread->context = context;
     thread->self = (uint64_t)pthread_self();
     thread->state = STOPPED;
@@ -41,62 +48,80 @@ void ipro_heap_stop_thread(const siginfo_t *info, const void *context, bool meet
         IPRO_KERNEL(SYS_nanosleep, &(struct timespec){.tv_sec = LINGERING_SECONDS}, NULL);
 }
 
-/* Gives whether it stands still, or has gone. */
-static bool ask(struct ipro_stopped_thread *thread)
+static bool is_known(int tid)
+{
+    const struct ipro_thread *known = ipro_threads_first();
+    while (known && known->tid != tid)
+        known = known->next_known;
+    return known;
+}
+
+/* Gives whether it has done as asked, or has gone. A stranger, which is a thread that is starting or ending or one of
+ * glibc's own, may have every signal blocked. So it is only waited for, until it sleeps. */
+static bool ask(struct ipro_stopped_thread *thread, bool awaits_strangers)
 {
     int state = thread->state, pid = ipro_spool->pid;
-    if (state == STOPPED)
+    if (state == STOPPED || (state == OUTSIDE_ALLOCATOR && !must_stop))
         return true;
-    bool is_known = false;
-    for (const struct ipro_thread *known = ipro_threads_first(); known; known = known->next_known)
-        is_known |= known->tid == thread->tid;
-    if (!is_known || IPRO_KERNEL(SYS_tgkill, pid, thread->tid, 0) == -ESRCH) {
-        thread->context = NULL;
+    if (!is_known(thread->tid))
+        return !must_stop || ipro_read_sleeper(thread->tid, &thread->sleeps_at) || !awaits_strangers;
+    if (IPRO_KERNEL(SYS_tgkill, pid, thread->tid, 0) == -ESRCH)
         return true;
-    }
     siginfo_t info = {.si_signo = IPRO_SAMPLE_SIGNAL, .si_code = SI_QUEUE};
     info.si_value.sival_ptr = thread;
-    if (atomic_compare_exchange_strong(&thread->state, &(int){TO_BE_ASKED}, ASKED) &&
+    if (state != ASKED && atomic_compare_exchange_strong(&thread->state, &state, ASKED) &&
         IPRO_KERNEL(SYS_rt_tgsigqueueinfo, pid, thread->tid, IPRO_SAMPLE_SIGNAL, &info) != 0)
         thread->state = TO_BE_ASKED;
     return false;
 }
 
-/* One may start another before it stops, so the list is gone through until nothing changes. */
-static bool add_new_threads(size_t room)
+static bool add_thread(int tid)
 {
-    for (const struct ipro_thread *known = ipro_threads_first(); known; known = known->next_known) {
-        int tid = known->tid;
-        size_t i = 0;
-        while (i < thread_count && threads[i].tid != tid)
-            i++;
-        if (tid == 0 || known == ipro_this_thread || i < thread_count)
-            continue;
-        if (thread_count == room)
-            return false;
-        threads[thread_count++].tid = tid;
-    }
+    size_t i = 0;
+    while (i < thread_count && threads[i].tid != tid)
+        i++;
+    if (tid == 0 || i < thread_count || tid == IPRO_KERNEL(SYS_gettid))
+        return true;
+    if (thread_count == ROOM)
+        return false;
+    threads[thread_count++].tid = tid;
     return true;
+}
+
+static bool add_new_threads(void)
+{
+    for (const struct ipro_thread *known = ipro_threads_first(); known; known = known->next_known)
+        if (!add_thread(known->tid))
+            return false;
+    return !must_stop || ipro_read_threads(add_thread);
+}
+
+/* One may start another before it stops, so the list is gone through until nothing changes. */
+static bool ask_all(void)
+{
+    uint64_t start_ns = ipro_clock_ns(CLOCK_MONOTONIC), seconds = 0;
+    for (bool were_done = false; seconds < PATIENCE_SECONDS && add_new_threads();) {
+        bool are_done = true;
+        for (size_t i = 0; i < thread_count; i++)
+            are_done &= ask(&threads[i], seconds < STRANGER_SECONDS);
+        if (are_done && (were_done || thread_count == 0))
+            return true;
+        if (!(were_done = are_done))
+            ipro_nap();
+        seconds = (ipro_clock_ns(CLOCK_MONOTONIC) - start_ns) / IPRO_NS_PER_SECOND;
+    }
+    return false;
 }
 
 const struct ipro_stopped_thread *ipro_stop_threads(size_t *count)
 {
-    enum { ROOM = 1 << 16 };
-    uint64_t deadline_ns = ipro_clock_ns(CLOCK_MONOTONIC) + (uint64_t)PATIENCE_SECONDS * IPRO_NS_PER_SECOND;
     if (!(threads = ipro_map_private(ROOM * sizeof *threads)))
         return NULL;
     ipro_signal_claim();
-    for (bool were_still = false; add_new_threads(ROOM) && ipro_clock_ns(CLOCK_MONOTONIC) < deadline_ns;) {
-        bool are_still = true;
-        for (size_t i = 0; i < thread_count; i++)
-            are_still &= ask(&threads[i]);
-        *count = thread_count;
-        if (are_still && were_still)
-            return threads;
-        if (!(were_still = are_still))
-            ipro_nap();
-    }
-    return NULL;
+    must_stop = ask_all();
+    bool are_still = must_stop && ask_all();
+    *count = thread_count;
+    return are_still ? threads : NULL;
 }
 
 void ipro_resume_threads(void)

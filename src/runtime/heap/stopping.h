@@ -11,7 +11,8 @@
 struct ipro_stopped_thread {
     _Atomic int state;
     int tid;
-    const void *context; /* a ucontext_t; NULL if the thread has ended meanwhile */
+    const void *context; /* a ucontext_t; NULL if the thread has ended meanwhile, or the runtime does not know it */
+    uint64_t sleeps_at;  /* the stack pointer of such a one, or 0 */
     uint64_t self;       /* its pthread_t */
 };
 
