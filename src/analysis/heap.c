@@ -66,10 +66,12 @@ static void describe_heap(struct ipro_table *table, const struct ipro_profile *p
     ipro_table_add_meta(table, "allocations", ipro_figure_unless(reason, of[IPRO_ALLOCATIONS]));
     ipro_table_add_meta(table, "allocated_bytes", ipro_figure_unless(reason, of[IPRO_ALLOCATED_BYTES]));
     ipro_table_add_meta(table, "allocated_bytes_margin", margin(profile, of[IPRO_ALLOCATED_VARIANCE]));
-    ipro_table_add_meta(table, "short_lived", ipro_figure_unless(reason ? reason : why_no_lifetimes(profile), of[IPRO_SHORT_LIVED]));
+    ipro_table_add_meta(table, "short_lived",
+                        ipro_figure_unless(reason ? reason : why_no_lifetimes(profile), of[IPRO_SHORT_LIVED]));
     ipro_table_add_meta(table, "leaked_bytes",
                         ipro_figure_unless(ipro_why_no_leaks(profile, totals), of[IPRO_LEAKED_BYTES]));
-    ipro_table_add_meta(table, "peak_mapped_bytes", ipro_figure_unless(ipro_why_no_heap(profile), of[IPRO_PEAK_MAPPED_BYTES]));
+    ipro_table_add_meta(table, "peak_mapped_bytes",
+                        ipro_figure_unless(ipro_why_no_heap(profile), of[IPRO_PEAK_MAPPED_BYTES]));
     ipro_table_add_meta(table, "peak_resident_bytes",
                         ipro_number_or(of[IPRO_PEAK_RESIDENT] > 0 ? of[IPRO_PEAK_RESIDENT] : NAN,
                                        "it was not seen for this part of the run"));

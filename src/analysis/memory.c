@@ -77,14 +77,15 @@ void ipro_view_memory(struct ipro_table *table, const struct ipro_selection *sel
         const char *unseen =
             of[IPRO_PEAK_RESIDENT] > 0 ? NULL : "it was killed before ipro looked, or a filter hides it";
         ipro_table_add_row(
-            table,
-            (struct ipro_cell[]){ipro_figure_unless(unseen, of[IPRO_PEAK_RESIDENT]), ipro_figure_unless(ipro_why_no_blocks(profile, &sums[processes.items[i]]), of[IPRO_PEAK_BYTES]),
-                                 ipro_number(of[IPRO_PEAK_MAPPED_BYTES]),
-                                 ipro_figure_unless(unseen, of[IPRO_RESIDENT_FILES]), ipro_number(of[IPRO_TABLE_BYTES]),
-                                 ipro_figure_unless(unseen, fmax(unexplained(of), 0)),
-                                 ipro_figure_unless(unseen, unexplained(of) < 0 ? -unexplained(of) : 0),
-                                 ipro_known_integer(process->number, NULL), ipro_known_integer(process->rank, NULL),
-                                 ipro_text(process->name)});
+            table, (struct ipro_cell[]){
+                       ipro_figure_unless(unseen, of[IPRO_PEAK_RESIDENT]),
+                       ipro_figure_unless(ipro_why_no_blocks(profile, &sums[processes.items[i]]), of[IPRO_PEAK_BYTES]),
+                       ipro_number(of[IPRO_PEAK_MAPPED_BYTES]), ipro_figure_unless(unseen, of[IPRO_RESIDENT_FILES]),
+                       ipro_figure_unless(of[IPRO_TABLE_BYTES] > 0 ? NULL : unseen, of[IPRO_TABLE_BYTES]),
+                       ipro_figure_unless(unseen, fmax(unexplained(of), 0)),
+                       ipro_figure_unless(unseen, unexplained(of) < 0 ? -unexplained(of) : 0),
+                       ipro_known_integer(process->number, NULL), ipro_known_integer(process->rank, NULL),
+                       ipro_text(process->name)});
     }
     if (processes.count > 0) {
         ipro_table_lead(table, "The most that each process had resident, and what that was made of");
@@ -128,7 +129,10 @@ void ipro_view_memory_timeline(struct ipro_table *table, const struct ipro_selec
     }
     if (seconds > 0)
         ipro_table_lead(table, "The most in each part of the run, added up over processes");
-    ipro_end_memory_table(table, selection, options, 0, seconds > 0 ? NULL : "the run was too short to watch");
+    if (seconds > 0 || !selection->filter.thread)
+        ipro_end_memory_table(table, selection, options, 0, seconds > 0 ? NULL : "the run was too short to watch");
+    else
+        ipro_table_note(table, "Memory is watched for whole processes, so --thread leaves nothing.");
     for (size_t i = 1; i < IPRO_COUNT_OF(columns); i++)
         free(series[i]);
 }
@@ -203,5 +207,9 @@ void ipro_view_heap_sizes(struct ipro_table *table, const struct ipro_selection 
                                                            ipro_number(counts[size] / total)});
     if (selection->filter.function)
         ipro_table_note(table, "Sizes are counted for whole processes, so --function does not narrow them.");
-    ipro_end_memory_table(table, selection, options, 0, ipro_why_no_heap(profile));
+    struct ipro_heap_figures totals = ipro_heap_totals(profile);
+    if (total == 0 && totals.of[IPRO_ALLOCATIONS] > 0)
+        ipro_table_note(table, "Sizes are counted for whole processes, so --thread and --region leave nothing.");
+    else
+        ipro_end_memory_table(table, selection, options, 0, ipro_why_no_blocks(profile, &totals));
 }

@@ -128,11 +128,11 @@ void ipro_add_usage(struct ipro_profile *profile, struct ipro_recording *recordi
         if (looks[first].location && (end - first >= FEWEST_LOOKS || recording->heaps.count > 0))
             add_watched(profile, recording, looks + first, end - first, run_seconds);
     }
-    for (size_t i = 0; i < 2 * recording->heaps.count; i++) {
-        bool is_heap = i < recording->heaps.count;
-        const struct ipro_raw_heap *heap = &recording->heaps.items[i % recording->heaps.count];
-        add_level(profile, recording, is_heap ? IPRO_SERIES_HEAP : IPRO_SERIES_MAPPED,
-                  &recording->images.items[heap->image], is_heap ? &heap->record.heap : &heap->record.mapped,
+    const struct ipro_raw_heap *heaps = recording->heaps.items;
+    for (size_t i = 0; i < recording->heaps.count; i++)
+        add_level(profile, recording, IPRO_SERIES_HEAP, &recording->images.items[heaps[i].image], &heaps[i].record.heap,
                   run_seconds);
-    }
+    for (size_t i = 0; i < recording->heaps.count; i++)
+        add_level(profile, recording, IPRO_SERIES_MAPPED, &recording->images.items[heaps[i].image],
+                  &heaps[i].record.mapped, run_seconds);
 }

@@ -88,6 +88,7 @@ static bool *matching_stacks(const struct ipro_suppressions *suppressions, const
         const struct ipro_function *function = &profile->functions.items[id];
         const struct ipro_module *module = &profile->modules.items[function->module];
         functions[id] = matches(suppressions, function->name) || matches(suppressions, module->name) ||
+                        matches(suppressions, module->file) ||
                         matches(suppressions, profile->files.items[function->file].name);
     }
     for (ipro_id id = 1; id < profile->stacks.count; id++)

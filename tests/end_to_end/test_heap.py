@@ -155,6 +155,7 @@ def test_regions_have_high_water_marks(ipro, marked):
     figures = {path: (row["high_water_bytes"], row["peak_bytes"], row["allocated_bytes"]) for path, row in rows.items()}
     assert figures == {"solve": (51000, 20000, 70000), "solve/assemble": (51000, 0, 50000)}
     assert profile.report("heap", "--region", "assemble")["meta"]["allocated_bytes"] == 50000
+    assert "whole processes" in profile.report("heap-sizes", "--region", "assemble")["meta"]["notes"][0]
 
 
 @pytest.mark.parametrize("compiler", ["gcc", "clang"])

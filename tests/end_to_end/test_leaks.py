@@ -70,7 +70,8 @@ def test_the_gate(ipro, build):
 def test_suppressions(ipro, build):
     ipro.run(build("heap.c"), "leaks", flags=["--fail-on-leak", "--suppress", "^lose_*"])
     profile = with_heap(ipro, build("heap.c"), "leaks")
-    for pattern, left in [("lose_block", 624), ("^make_list$", 1234), ("^make_lis$", 1858), ("heap.c", 0)]:
+    lefts = {"lose_block": 624, "^make_list$": 1234, "^make_lis$": 1858, "heap.c": 0, f"^{build('heap.c')}$": 0}
+    for pattern, left in lefts.items():
         meta = profile.report("leaks", "--suppress", pattern)["meta"]
         assert (meta["leaked_bytes"], meta["suppressed_bytes"]) == (left, 1858 - left)
 

@@ -18,7 +18,8 @@
 #include <mpi.h>
 #endif
 
-// NOLINTBEGIN(clang-analyzer-unix.Malloc,clang-analyzer-optin.portability.UnixAPI): the mistakes are the point
+// The mistakes are the point.
+// NOLINTBEGIN(clang-analyzer-unix.Malloc,clang-analyzer-optin.portability.UnixAPI,bugprone-signal-handler)
 #define DEFINE_TAKER(name) \
     WHOLE static void *name(size_t size) \
     { \
@@ -399,7 +400,7 @@ static void parallel(void)
     free(take_briefly(1));
 #endif
 }
-// NOLINTEND(clang-analyzer-unix.Malloc,clang-analyzer-optin.portability.UnixAPI)
+// NOLINTEND(clang-analyzer-unix.Malloc,clang-analyzer-optin.portability.UnixAPI,bugprone-signal-handler)
 
 int main(int argc, char **argv)
 {

@@ -209,8 +209,9 @@ int main(int argc, char **argv)
     static const struct {
         const char *name;
         void (*run)(void);
-    } uses[] = {USE(exit_during_fork), USE(exit_while_a_thread_ends), USE(cancel_threads), USE(coroutines),
-                USE(many_mappings), USE(vast_mapping), USE(jump_out_of_free), USE(load_plugin), USE(grow_array)};
+    } uses[] = {
+        USE(exit_during_fork), USE(exit_while_a_thread_ends), USE(cancel_threads), USE(coroutines), USE(many_mappings),
+        USE(vast_mapping),     USE(jump_out_of_free),         USE(load_plugin),    USE(grow_array)};
     sem_init(&ready, 0, 0);
     for (size_t i = 0; argc > 1 && i < sizeof uses / sizeof *uses; i++) {
         if (strcmp(argv[1], uses[i].name) == 0) {

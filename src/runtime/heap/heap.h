@@ -12,7 +12,7 @@
 enum ipro_heap_state { IPRO_HEAP_IDLE, IPRO_HEAP_RECORDING, IPRO_HEAP_STOPPING };
 
 /* In a page that the kernel empties in every child, so one that was forked behind our back records nothing. */
-struct ipro_heap_page {
+struct ipro_heap_page { // NOLINT(clang-analyzer-optin.performance.Padding): there is only one
     _Atomic int state;
     struct ipro_heap_record *record;
     struct ipro_pool heap;

@@ -20,7 +20,8 @@ static __typeof__(clock_gettime) *read_clock;
 
 void ipro_ledgers_start(void)
 {
-    read_clock = (__typeof__(read_clock))ipro_function_in(ipro_map_at((uint64_t)gnu_get_libc_version()), "clock_gettime");
+    read_clock =
+        (__typeof__(read_clock))ipro_function_in(ipro_map_at((uint64_t)gnu_get_libc_version()), "clock_gettime");
 }
 
 static uint64_t now_ns(void)

@@ -8,7 +8,7 @@
 #include "runtime/heap/lock.h"
 #include "spool/heap.h"
 
-struct ipro_pool {
+struct ipro_pool { // NOLINT(clang-analyzer-optin.performance.Padding): what every thread reads lies apart
     struct ipro_level *level;
     uint64_t most_credit;
     _Alignas(64) atomic_bool lock;

@@ -152,8 +152,14 @@ uint64_t ipro_page_map_skip(long fd, uint64_t start, uint64_t end)
     uint64_t found[3] = {0};
     struct { /* the kernel's pm_scan_arg, which older headers lack */
         uint64_t size, flags, start, end, walk_end, found, room, most_pages, inverted, all_of, any_of, returned;
-    } scan = {sizeof scan, .start = start, .end = end, .found = (uint64_t)found, .room = 1, .most_pages = 1,
-              .any_of = PRESENT | SWAPPED, .returned = PRESENT | SWAPPED};
+    } scan = {sizeof scan,
+              .start = start,
+              .end = end,
+              .found = (uint64_t)found,
+              .room = 1,
+              .most_pages = 1,
+              .any_of = PRESENT | SWAPPED,
+              .returned = PRESENT | SWAPPED};
     long count = IPRO_KERNEL(SYS_ioctl, fd, _IOWR('f', 16, scan), &scan);
     return count < 0 ? start : count == 0 ? end : found[0];
 }
