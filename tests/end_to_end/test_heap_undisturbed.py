@@ -6,7 +6,7 @@ from test_heap import taken, with_heap
 
 
 @pytest.mark.parametrize(
-    "use", ["exit_during_fork", "exit_while_a_thread_ends", "cancel_threads", "coroutines", "vast_mapping"]
+    "use", ["exit_while_locked", "exit_while_a_thread_ends", "cancel_threads", "coroutines", "vast_mapping"]
 )
 def test_an_unruly_program_is_scanned_and_passes_the_gate(ipro, build, use):
     profile = ipro.run(build("heap_unruly.c"), use, flags=["--fail-on-leak"])

@@ -3,12 +3,12 @@
 #include "burn.h"
 
 #include <dlfcn.h>
+#include <malloc.h>
 #include <pthread.h>
 #include <semaphore.h>
 #include <setjmp.h>
 #include <signal.h>
 #include <sys/mman.h>
-#include <sys/wait.h>
 #include <ucontext.h>
 #include <unistd.h>
 
@@ -39,29 +39,30 @@ static void *allocate_forever(void *nothing)
     return nothing;
 }
 
-static void *fork_forever(void *nothing)
+static ssize_t write_slowly(void *nothing, const char *bytes, size_t size)
 {
-    while (!nothing) {
-        sem_post(&ready);
-        if (fork() == 0)
-            _exit(0);
-        wait(NULL);
-    }
+    (void)nothing, (void)bytes;
+    sem_post(&ready);
+    BURN(0.05);
+    return (ssize_t)size;
+}
+
+static void *print_statistics(void *nothing)
+{
+    malloc_stats();
     return nothing;
 }
 
-/* A fork of this much takes long, and holds the allocator's locks all the while. */
-static void exit_during_fork(void)
+/* malloc_stats holds the allocator's lock while it prints, as fork does for a moment. Another thread waits for it. */
+static void exit_while_locked(void)
 {
-    const size_t bytes = 200 << 20;
-    void *ballast = map(bytes);
-    madvise(ballast, bytes, MADV_NOHUGEPAGE);
-    memset(ballast, 0, bytes);
+    mallopt(M_ARENA_MAX, 1);
+    stderr = fopencookie(NULL, "w", (cookie_io_functions_t){.write = write_slowly});
+    setvbuf(stderr, NULL, _IONBF, 0);
     start(allocate_forever);
-    usleep(10000);
-    start(fork_forever);
+    start(print_statistics);
     sem_wait(&ready);
-    usleep(500);
+    usleep(20000);
 }
 
 static pthread_key_t key;
@@ -157,9 +158,9 @@ static void jump_out(int number)
 static void jump_out_of_free(void)
 {
     signal(SIGABRT, jump_out);
-    kept = malloc(100);
+    kept = (char *)malloc(100) + 1;
     if (!sigsetjmp(way_out, 1))
-        free((char *)kept + 1); // NOLINT(clang-analyzer-unix.Malloc)
+        free(kept); // NOLINT(clang-analyzer-unix.Malloc)
 }
 
 static void load_plugin(void)
@@ -210,8 +211,8 @@ int main(int argc, char **argv)
         const char *name;
         void (*run)(void);
     } uses[] = {
-        USE(exit_during_fork), USE(exit_while_a_thread_ends), USE(cancel_threads), USE(coroutines), USE(many_mappings),
-        USE(vast_mapping),     USE(jump_out_of_free),         USE(load_plugin),    USE(grow_array)};
+        USE(exit_while_locked), USE(exit_while_a_thread_ends), USE(cancel_threads), USE(coroutines), USE(many_mappings),
+        USE(vast_mapping),      USE(jump_out_of_free),         USE(load_plugin),    USE(grow_array)};
     sem_init(&ready, 0, 0);
     for (size_t i = 0; argc > 1 && i < sizeof uses / sizeof *uses; i++) {
         if (strcmp(argv[1], uses[i].name) == 0) {
