@@ -155,6 +155,7 @@ def test_regions_have_high_water_marks(ipro, marked):
     figures = {path: (row["high_water_bytes"], row["peak_bytes"], row["allocated_bytes"]) for path, row in rows.items()}
     assert figures == {"solve": (51000, 20000, 70000), "solve/assemble": (51000, 0, 50000)}
     assert profile.report("heap", "--region", "assemble")["meta"]["allocated_bytes"] == 50000
+    assert "whole processes" in profile.report("heap-sizes", "--region", "assemble")["meta"]["notes"][0]
 
 
 @pytest.mark.parametrize("compiler", ["gcc", "clang"])
@@ -181,6 +182,7 @@ def test_mappings_explain_what_is_resident(ipro, build):
     (process,) = profile.rows("memory")
     assert (process["heap_bytes"], process["mapped_bytes"]) == (20 * MIB, 40 * MIB)
     assert process["resident_bytes"] == pytest.approx(60 * MIB + process["file_bytes"], abs=3 * MIB)
+    assert profile.meta()["peak_rss_bytes"] == process["resident_bytes"]
     assert {40 * MIB, 22 * MIB} <= {row["mapped_bytes"] for row in profile.rows("memory-timeline")}
 
 
@@ -191,6 +193,7 @@ def test_a_killed_program_shows_who_held_the_memory(ipro, build):
     assert meta["leaked_bytes"] is None
     assert "not scanned" in meta["not_measured"]["leaked_bytes"]
     assert "take_at_peak" in profile.summary
+    assert profile.meta()["peak_rss_bytes"] == meta["peak_resident_bytes"] > 29000000
 
 
 def test_it_shows_even_if_ipro_is_killed_too(ipro, build):
