@@ -21,6 +21,7 @@ set(IPRO_RUNTIME_DIR ${CMAKE_INSTALL_FULL_LIBDIR}/ipro)
 file(RELATIVE_PATH IPRO_RUNTIME_DIR_FROM_PROGRAM ${CMAKE_INSTALL_FULL_BINDIR} ${IPRO_RUNTIME_DIR})
 
 add_subdirectory(src)
+add_subdirectory(web)
 add_subdirectory(examples)
 if(IPRO_TESTS)
     enable_testing()

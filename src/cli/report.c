@@ -2,6 +2,7 @@
 #include "cli/shared.h"
 
 #include "analysis/views.h"
+#include "page/page.h"
 #include "render/render.h"
 
 #include <limits.h>
@@ -45,24 +46,38 @@ static const struct ipro_option view = {"--view", 0, "VIEW", "what to show; the 
 static const struct ipro_option format = {"--format", 0, "FORMAT", "how to show it:", format_choice};
 static const struct ipro_option all = {"--all", 0, NULL, "every row, in text and Markdown too", NULL};
 static const struct ipro_option limit = {"--limit", 0, "ROWS", "only this many of the dearest rows", NULL};
+static const struct ipro_option source = {"--source", 0, NULL, "put the text of the source files into the HTML page",
+                                          NULL};
+
+static bool asks_for_page(const struct ipro_arguments *arguments)
+{
+    const struct ipro_renderer *renderer = ipro_option_choice(arguments, &format);
+    return renderer->render == ipro_render_html && !ipro_option_value(arguments, &view);
+}
 
 static int write_report(const struct ipro_arguments *arguments, const struct ipro_selection *selection, FILE *stream,
                         struct ipro_error *error)
 {
-    ipro_view_function *build = ((const struct ipro_view *)ipro_option_choice(arguments, &view))->build;
-    if (!ipro_option_value(arguments, &view) && ipro_profile_text(selection->profile, IPRO_KEY_RECORDED_BY))
-        build = ipro_view_regions; /* it has no samples to sum up */
     const struct ipro_renderer *renderer = ipro_option_choice(arguments, &format);
     long rows = 0;
     ipro_option_number(arguments, &limit, 1, INT_MAX, &rows);
-    struct ipro_table table;
+    const struct ipro_view_options options = {
+        .abridged = renderer->is_for_people && !ipro_option_value(arguments, &all),
+        .is_for_people = renderer->is_for_people,
+        .sorts_by_total = *(const bool *)ipro_option_choice(arguments, &sort),
+        .model = *(const enum ipro_pop_model *)ipro_option_choice(arguments, &model),
+        .limit = (size_t)rows,
+    };
     (void)error;
-    build(&table, selection,
-          &(struct ipro_view_options){.abridged = renderer->is_for_people && !ipro_option_value(arguments, &all),
-                                      .is_for_people = renderer->is_for_people,
-                                      .sorts_by_total = *(const bool *)ipro_option_choice(arguments, &sort),
-                                      .model = *(const enum ipro_pop_model *)ipro_option_choice(arguments, &model),
-                                      .limit = (size_t)rows});
+    if (asks_for_page(arguments)) {
+        ipro_page_write(&(struct ipro_page){selection, options, ipro_option_value(arguments, &source)}, stream);
+        return 0;
+    }
+    ipro_view_function *build = ((const struct ipro_view *)ipro_option_choice(arguments, &view))->build;
+    if (!ipro_option_value(arguments, &view) && ipro_profile_text(selection->profile, IPRO_KEY_RECORDED_BY))
+        build = ipro_view_regions; /* it has no samples to sum up */
+    struct ipro_table table;
+    build(&table, selection, &options);
     renderer->render(&table, stream, ipro_output_width(stream));
     ipro_table_free(&table);
     return 0;
@@ -72,6 +87,9 @@ static int report(const struct ipro_arguments *arguments)
 {
     if (!ipro_option_number(arguments, &limit, 1, INT_MAX, &(long){0}))
         return IPRO_EXIT_USAGE;
+    if (ipro_option_value(arguments, &source) && !asks_for_page(arguments))
+        return ipro_usage_error(arguments->command, NULL,
+                                "--source is for the page: give --format html, and no --view");
     return ipro_write_from_profile(arguments, write_report);
 }
 
@@ -83,7 +101,7 @@ const struct ipro_command ipro_command_report = {
     .least_operands = 1,
     .most_operands = 1,
     .options = (const struct ipro_option *const[]){&view, &format, IPRO_FILTER_OPTIONS, &ipro_option_include,
-                                                   &ipro_option_exclude, &sort, &model, &all, &limit,
+                                                   &ipro_option_exclude, &sort, &model, &all, &limit, &source,
                                                    &ipro_option_output, NULL},
     .run = report,
 };

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* Turns any table into text, CSV, JSON or Markdown. Names are the user's text, and stay text in each. */
+/* Turns any table into text, CSV, JSON, Markdown or HTML. Names are the user's text, and stay text in each. */
 #ifndef IPRO_RENDER_RENDER_H
 #define IPRO_RENDER_RENDER_H
 
@@ -21,7 +21,7 @@ struct ipro_renderer {
 /* Ends with a NULL name. */
 extern const struct ipro_renderer ipro_renderers[];
 
-ipro_render_function ipro_render_text, ipro_render_csv, ipro_render_json, ipro_render_markdown;
+ipro_render_function ipro_render_text, ipro_render_csv, ipro_render_json, ipro_render_markdown, ipro_render_html;
 
 /* $COLUMNS, or the terminal's width, or a generous one for a file or a pipe. */
 size_t ipro_output_width(FILE *stream);

@@ -1,0 +1,142 @@
+/* SPDX-License-Identifier: MIT */
+/* What the page opens on. It is plain markup, so that it shows at once, and also where scripts may not run. */
+#include "page/parts.h"
+
+#include "base/units.h"
+#include "render/html.h"
+
+enum { TOP_ROWS = 15 };
+
+void ipro_page_header(const struct ipro_page *page, FILE *stream)
+{
+    static const char *const keys[] = {"started", "host", "processor"};
+    const struct ipro_profile *profile = page->selection->profile;
+    const char *command = ipro_profile_text(profile, "command");
+    fputs("<header><span class=\"brand\">ipro</span><div>", stream);
+    ipro_html_element(stream, "h1", "", command ? command : "A profile");
+    fputs("<p>", stream);
+    for (size_t i = 0; i < IPRO_COUNT_OF(keys); i++)
+        if (ipro_profile_text(profile, keys[i]))
+            ipro_html_element(stream, "span", "", ipro_profile_text(profile, keys[i]));
+    const struct ipro_filter *filter = &page->selection->filter;
+    const char *patterns[][2] = {{"function", filter->function}, {"process", filter->process},
+                                 {"thread", filter->thread},     {"region", filter->region},
+                                 {"include", filter->include},   {"exclude", filter->exclude}};
+    for (size_t i = 0; i < IPRO_COUNT_OF(patterns); i++) {
+        char *words = patterns[i][1] ? ipro_format("Filtered: --%s %s", patterns[i][0], patterns[i][1]) : NULL;
+        if (words)
+            ipro_html_element(stream, "strong", "", words);
+        free(words);
+    }
+    if (filter->has_rank)
+        fprintf(stream, "<strong>Filtered: --rank %ld</strong>", filter->rank);
+    fputs("</p></div></header>\n", stream);
+}
+
+static void write_figures(const struct ipro_profile *profile, FILE *stream)
+{
+    static const struct {
+        const char *key;
+        const char *title;
+        struct ipro_quantity (*show)(double);
+        double least; /* that is worth showing */
+    } figures[] = {
+        {"wall_time", "Wall time", ipro_show_seconds, 0},
+        {"cpu_time", "CPU time", ipro_show_seconds, 0},
+        {"system_time", "In the kernel", ipro_show_seconds, 0},
+        {"processes", "Processes", ipro_show_count, 1},
+        {"threads", "Threads", ipro_show_count, 1},
+        {"peak_rss_bytes", "Peak resident, one process", ipro_show_bytes, 0},
+        {"exit_status", "Exit status", ipro_show_count, 1},
+        {"fatal_signal", "Ended by signal", ipro_show_count, 1},
+    };
+    fputs("<dl class=\"figures\">", stream);
+    for (size_t i = 0; i < IPRO_COUNT_OF(figures); i++) {
+        double value = ipro_profile_number(profile, figures[i].key);
+        if (value >= figures[i].least)
+            fprintf(stream, "<div><dt>%s</dt><dd>%s</dd></div>", figures[i].title, figures[i].show(value).text);
+    }
+    fputs("</dl>\n", stream);
+}
+
+static void write_sentence(FILE *stream, const struct ipro_table *table, size_t row, const char *key)
+{
+    struct ipro_cell cell = ipro_page_cell(table, row, key);
+    char *attributes = ipro_format("class=\"%s\"", key);
+    if (cell.kind == IPRO_CELL_TEXT)
+        ipro_html_element(stream, "p", attributes, cell.text);
+    free(attributes);
+}
+
+static void write_verdict(const struct ipro_page *page, FILE *stream)
+{
+    struct ipro_table table;
+    if (!ipro_page_build_view(&table, page, "verdict", &(struct ipro_view_options){.model = page->options.model}))
+        return;
+    fputs("<h2>Verdict</h2>\n<ol class=\"verdict card\">\n", stream);
+    for (size_t row = 0; row < ipro_table_row_count(&table); row++) {
+        struct ipro_cell gain = ipro_page_cell(&table, row, "gain");
+        fputs("<li><div class=\"gain\">", stream);
+        if (gain.kind == IPRO_CELL_NUMBER) {
+            fputs("at most", stream);
+            ipro_html_element(stream, "b", "", ipro_show_share(gain.number).text);
+            fputs("to be won", stream);
+        } else if (gain.kind == IPRO_CELL_NULL && gain.reason) {
+            ipro_html_text(stream, gain.reason);
+        }
+        fputs("</div><div>", stream);
+        write_sentence(stream, &table, row, "finding");
+        write_sentence(stream, &table, row, "where");
+        write_sentence(stream, &table, row, "advice");
+        fputs("</div>", stream);
+        write_sentence(stream, &table, row, "rule");
+        fputs("</li>\n", stream);
+    }
+    fputs("</ol>\n", stream);
+    ipro_table_free(&table);
+}
+
+/* The last line of a lead is about the rows; the figures above say the rest. */
+static bool write_top_rows(const struct ipro_page *page, const char *view, const char *title, FILE *stream)
+{
+    struct ipro_view_options options = page->options;
+    struct ipro_table table;
+    options.brief = true;
+    options.limit = options.limit ? options.limit : TOP_ROWS;
+    if (!ipro_page_build_view(&table, page, view, &options))
+        return false;
+    fprintf(stream, "<h2>%s</h2>\n", title);
+    if (table.lead.count > 0)
+        ipro_html_element(stream, "p", "class=\"lead\"", table.lead.items[table.lead.count - 1]);
+    fprintf(stream, "<div id=\"top-%s\">", view);
+    ipro_html_rows(stream, &table);
+    fputs("</div>\n", stream);
+    ipro_html_notes(stream, &table);
+    ipro_table_free(&table);
+    return true;
+}
+
+static bool is_empty(const struct ipro_profile *profile)
+{
+    for (size_t i = 0; i < profile->values.count; i++)
+        if (profile->values.items[i].value != 0)
+            return false;
+    return profile->edges.count == 1 && profile->spans.count == 1 && profile->events.count == 1;
+}
+
+void ipro_page_overview(const struct ipro_page *page, FILE *stream)
+{
+    const struct ipro_profile *profile = page->selection->profile;
+    fputs("<section id=\"overview\">\n", stream);
+    write_figures(profile, stream);
+    if (is_empty(profile))
+        fputs("<h2>This profile is empty</h2>\n<p class=\"lead\">Nothing was measured, or nothing passes the filters. "
+              "Give the program a few seconds of work under ipro run.</p>\n",
+              stream);
+    write_verdict(page, stream);
+    bool has_notes = write_top_rows(page, "summary", "Top functions", stream);
+    write_top_rows(page, "regions", "Regions", stream);
+    for (size_t id = 1; !has_notes && id < profile->notes.count; id++)
+        ipro_html_element(stream, "p", "class=\"note\"", profile->notes.items[id].text);
+    fputs("</section>\n", stream);
+}

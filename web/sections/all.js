@@ -1,0 +1,52 @@
+// SPDX-License-Identifier: MIT
+// The sections in their order. One without data is not offered.
+import { drawViews, sectionOfViews } from "../views.js";
+import { callers } from "./callers.js";
+import { communication } from "./communication.js";
+import { flameGraph, heap } from "./flames.js";
+import { callTree, functions } from "./functions.js";
+import { heatMap } from "./heat-map.js";
+import { overviewOf } from "./overview.js";
+import { panes } from "./panes.js";
+import { source } from "./source.js";
+import { timeline } from "./timeline.js";
+
+const known = [
+    flameGraph,
+    functions,
+    callTree,
+    callers,
+    source,
+    sectionOfViews("regions", "Regions", { regions: "", loops: "Loops", counters: "Counters" }),
+    sectionOfViews("calls", "Call counts", { calls: "", arcs: "From caller to callee", score: "What counting cost" }),
+    sectionOfViews("efficiency", "Efficiency", { pop: "", imbalance: "Imbalance", nodes: "Nodes" }),
+    heatMap,
+    communication,
+    panes,
+    timeline,
+    heap,
+    sectionOfViews("leaks", "Leaks", { leaks: "" }),
+    sectionOfViews("processes", "Processes", { processes: "", threads: "Threads", memory: "Memory", modules: "Modules" }),
+    sectionOfViews("run", "Run and machine", { metadata: "" }),
+];
+
+/** @param {Data} data */
+function viewsWithoutSection(data) {
+    const names = Object.keys(data.tables.views).filter((name) => !known.some(({ views }) => views?.includes(name)));
+    return Object.fromEntries(names.map((name) => [name, name]));
+}
+
+/** @type {Section} */
+const more = {
+    id: "more",
+    title: "More tables",
+    hasData: (data) => Object.keys(viewsWithoutSection(data)).length > 0,
+    draw: (data) => drawViews(data, viewsWithoutSection(data)),
+};
+
+/**
+ * @param {Data} data
+ * @param {HTMLElement} overview
+ */
+export const sectionsOf = (data, overview) =>
+    [overviewOf(data, overview), ...known, more].filter((section) => section.hasData(data));

@@ -1,0 +1,31 @@
+// SPDX-License-Identifier: MIT
+// The two sections that are a flame graph: of any metric, and of the heap at its peak.
+import { metricChooser, placeChooser, searchBox, toggle } from "../controls.js";
+import { hasCosts } from "../costs.js";
+import { drawFlameGraph } from "../flame.js";
+import { drawViews } from "../views.js";
+
+/** @param {Data} data */
+const controlsOf = (data) => [placeChooser(data), toggle("inverted", "Inverted", { zoom: null }), searchBox()];
+
+/** @type {Section} */
+export const flameGraph = {
+    id: "flame",
+    title: "Flame graph",
+    hasData: hasCosts,
+    controls: (data) => [metricChooser(data), ...controlsOf(data)],
+    draw: (data) => drawFlameGraph(data, data.cube.scope()),
+};
+
+/** @type {Section} */
+export const heap = {
+    id: "heap",
+    title: "Heap",
+    views: ["heap"],
+    hasData: (data) => Boolean(data.tables.views.heap),
+    controls: (data) => (data.cube.metric("peak_bytes") ? controlsOf(data) : []),
+    draw(data) {
+        const atPeak = data.cube.metric("peak_bytes");
+        return [atPeak && drawFlameGraph(data, data.cube.scope(atPeak)), drawViews(data, { heap: "Where it was allocated" })];
+    },
+};
