@@ -2,6 +2,7 @@
 #include "cli/shared.h"
 
 #include "analysis/views.h"
+#include "cli/leaks.h"
 #include "page/page.h"
 #include "render/render.h"
 
@@ -101,7 +102,7 @@ const struct ipro_command ipro_command_report = {
     .least_operands = 1,
     .most_operands = 1,
     .options = (const struct ipro_option *const[]){&view, &format, IPRO_FILTER_OPTIONS, &ipro_option_include,
-                                                   &ipro_option_exclude, &sort, &model, &all, &limit, &source,
+                                                   &ipro_option_exclude, &sort, &model, &all, &limit, &source, IPRO_LEAK_OPTIONS,
                                                    &ipro_option_output, NULL},
     .run = report,
 };

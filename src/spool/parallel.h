@@ -8,6 +8,9 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+/* Set for a rank that is measured alone. The others would never join a collective of ipro's. */
+#define IPRO_VARIABLE_ALONE "IPRO_RANK_ALONE"
+
 enum { IPRO_MPI_LIBRARY_BYTES = 80, IPRO_MPI_NAME_BYTES = 32, IPRO_SIZE_CLASSES = 48 };
 
 /* All that the POP model needs besides the elapsed time. Threads that are neither the main one nor in a team are not
@@ -50,6 +53,10 @@ struct ipro_parallel_record {
     struct ipro_span_record *_Atomic spans;
     struct ipro_span_record *global;
     char library[IPRO_MPI_LIBRARY_BYTES];
+    uint64_t teams_settled_at; /* when last no team was open */
+    _Atomic uint32_t has_first_team;
+    _Atomic uint32_t further_threads; /* now in teams that are inside the first or beside it */
+    _Atomic uint32_t most_further_threads;
 };
 
 /* A named part of the run that may overlap others. It gets what the process's sums gain while it is open. */

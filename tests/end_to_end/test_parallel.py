@@ -166,6 +166,25 @@ def test_nested_teams(ipro, marked, compiler):
     assert (row["num_cpus"], row["num_omp_parallels"]) == (4, 3)
 
 
+@pytest.mark.parametrize("compiler", ["gcc", "clang"])
+@pytest.mark.parametrize(("mode", "threads"), [("one_nested", 4), ("side_by_side", 4), ("dependences", 3)])
+@in_a_quiet_moment
+def test_unequal_teams_and_waits_for_dependences(ipro, marked, compiler, mode, threads):
+    profile = ipro.run(marked("unbalanced.c", "-fopenmp", compiler=compiler), mode, env=SETTINGS)
+    row, spent = pop_of(profile)["Global"], truth_of(profile)[1]
+    assert row["num_cpus"] == threads
+    assert row["parallel_efficiency"] == pytest.approx(spent["work", "0"] / threads / row["elapsed_time"], abs=0.02)
+
+
+@in_a_quiet_moment
+def test_an_end_inside_a_team_spoils_only_what_it_is_much_of(ipro, marked):
+    regions = pop_of(ipro.run(marked("unbalanced.c", "-fopenmp"), "ends_in_a_team", env=SETTINGS))
+    assert [regions[name]["parallel_efficiency"] for name in ["Global", "all", "last"]] == [
+        *[pytest.approx(0.75, abs=0.03)] * 2,
+        None,
+    ]
+
+
 @in_a_quiet_moment
 def test_each_region_has_its_own_efficiencies(ipro, marked):
     profile = ipro.run(marked("unbalanced.c", "-fopenmp"), "serial_then_parallel", env=SETTINGS)
@@ -199,6 +218,32 @@ def test_the_busiest_rank_is_named_with_the_cause(job, marked):
         0,
         seconds(0.3),
     )
+
+
+def test_serial_work_in_a_rank_with_threads_counts_in_full(job, marked):
+    profile = job(
+        "mpich", 2, marked("unbalanced.c", "-DWITH_MPI", "-fopenmp", compiler="mpicc.mpich"), "serial_in_one_rank"
+    )
+    (row,) = [row for row in profile.rows("imbalance") if row["name"] == "uneven_part"]
+    assert (row["busiest"], row["gain"]) == (seconds(0.3), seconds(0.15))
+
+
+def test_waits_that_the_model_leaves_out_are_named(job, marked):
+    profile = job("mpich", 2, marked("unbalanced.c", "-DWITH_MPI", compiler="mpicc.mpich"), "another_thread_meets")
+    assert "in MPI is in no efficiency" in profile.summary
+
+
+@in_a_quiet_moment
+def test_jobs_in_a_script_are_not_mixed(ipro, marked):
+    program = marked("unbalanced.c", "-DWITH_MPI", compiler="mpicc.mpich")
+    script = (
+        f"run='mpirun.mpich -n'; $run 3 {program} none >&2; $run 2 {program} no_last_barrier; $run 2 {program} none >&2"
+    )
+    profile = ipro.run("sh", "-c", script, env=SETTINGS)
+    whole = pop_of(profile)["Global"]
+    assert whole["num_mpi_ranks"] == 2
+    assert_true_to_itself(whole, truth_of(profile)[0])
+    assert "5 processes of shorter jobs" in profile.summary
 
 
 def test_metrics_read_while_running_are_those_of_the_report(job, marked):
