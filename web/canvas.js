@@ -11,7 +11,12 @@ import { element } from "./dom.js";
 export function drawCanvas(id, title, height, paint) {
     const canvas = element("canvas", { style: `height:${height}px` });
     const cursor = element("div", { class: "cursor", hidden: "" });
-    const surface = element("div", { id, class: "surface", tabindex: 0, role: "application", "aria-label": title }, canvas, cursor);
+    const surface = element(
+        "div",
+        { id, class: "surface", tabindex: 0, role: "application", "aria-label": title },
+        canvas,
+        cursor,
+    );
     const observer = new ResizeObserver(() => {
         if (!canvas.isConnected) {
             observer.disconnect();
@@ -50,7 +55,10 @@ export function drawCanvas(id, title, height, paint) {
  */
 export function fitted(pen, text, width) {
     /** @param {number} count */
-    const cutTo = (count) => (count >= text.length ? text : `${text.slice(0, Math.ceil(count / 2))}…${text.slice(text.length - Math.floor(count / 2))}`);
+    const cutTo = (count) =>
+        count >= text.length
+            ? text
+            : `${text.slice(0, Math.ceil(count / 2))}…${text.slice(text.length - Math.floor(count / 2))}`;
     let count = Math.min(text.length, Math.floor(width / 4));
     while (count > 2 && pen.measureText(cutTo(count)).width > width) count -= Math.ceil(count / 20);
     return count > 2 || count === text.length ? cutTo(count) : "";

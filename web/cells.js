@@ -46,7 +46,9 @@ export function drawCell(cell, type) {
         const style = type === "share" ? `--share:${Math.min(Math.max(cell, 0), 1).toFixed(3)}` : null;
         return element("td", { ...attributes, style }, show(cell, type));
     }
-    if (typeof cell === "string") return element("td", { ...attributes, title: cell }, type === "file" ? baseName(cell) : cell);
+    if (typeof cell === "string") {
+        return element("td", { ...attributes, title: cell }, type === "file" ? baseName(cell) : cell);
+    }
     if (!isPath(cell)) return element("td", { ...attributes, title: cell?.reason }, cell && "-");
     const callers = cell.names.slice(1, 1 + CALLERS_SHOWN).map((name) => ` ‹ ${name}`);
     const title = [...cell.names, ...(cell.depth < cell.names.length ? [] : ["[pruned]"])].join("\n");

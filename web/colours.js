@@ -28,11 +28,17 @@ export const colourOf = (variable) => getComputedStyle(document.documentElement)
  */
 export function heatScale() {
     const stops = ["--heat-0", "--heat-1", "--heat-2"].map((variable) =>
-        [1, 3, 5].map((at) => parseInt(colourOf(variable).slice(at, at + 2), 16)));
+        [1, 3, 5].map((at) => parseInt(colourOf(variable).slice(at, at + 2), 16)),
+    );
     return (share) => {
         const along = Math.min(Math.max(share, 0), 1) * 2;
         const from = Math.min(Math.floor(along), 1);
-        const [red, green, blue] = stops[from].map((low, channel) => low + (stops[from + 1][channel] - low) * (along - from));
-        return { fill: `rgb(${red},${green},${blue})`, ink: 0.3 * red + 0.6 * green + 0.1 * blue > 125 ? "#000" : "#fff" };
+        const [red, green, blue] = stops[from].map(
+            (low, channel) => low + (stops[from + 1][channel] - low) * (along - from),
+        );
+        return {
+            fill: `rgb(${red},${green},${blue})`,
+            ink: 0.3 * red + 0.6 * green + 0.1 * blue > 125 ? "#000" : "#fff",
+        };
     };
 }

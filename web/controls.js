@@ -12,12 +12,19 @@ import { changeState, stateText } from "./state.js";
  */
 export function chooser(key, title, options) {
     if (options.length < 2) return false;
-    const select = element("select", { id: key }, options.map(({ value, text }) => element("option", { value }, text)));
+    const select = element(
+        "select",
+        { id: key },
+        options.map(({ value, text }) => element("option", { value }, text)),
+    );
     select.addEventListener("change", () => changeState({ [key]: select.selectedIndex > 0 ? select.value : null }));
     return {
         element: element("label", {}, title, select),
         sync() {
-            select.selectedIndex = Math.max(0, options.findIndex(({ value }) => value === stateText(key)));
+            select.selectedIndex = Math.max(
+                0,
+                options.findIndex(({ value }) => value === stateText(key)),
+            );
         },
     };
 }
@@ -54,7 +61,11 @@ export function searchBox() {
 
 /** @param {Data} data */
 export const metricChooser = ({ cube }) =>
-    chooser("metric", "Metric", cube.metrics.map(({ name }) => ({ value: name, text: name })));
+    chooser(
+        "metric",
+        "Metric",
+        cube.metrics.map(({ name }) => ({ value: name, text: name })),
+    );
 
 /** @param {Data} data */
 export function placeChooser({ cube }) {

@@ -58,7 +58,10 @@ export function callRows(data, scope, parent, describe) {
     const { paths } = data.cube;
     /** @param {number} path */
     const costs = (path) => scope.total[path] !== 0;
-    const calls = paths.children(parent).filter(costs).sort((left, right) => scope.total[right] - scope.total[left]);
+    const calls = paths
+        .children(parent)
+        .filter(costs)
+        .sort((left, right) => scope.total[right] - scope.total[left]);
     return calls.map((path) => ({
         id: String(path),
         children: paths.children(path).some(costs) ? () => callRows(data, scope, path, describe) : undefined,

@@ -41,7 +41,8 @@ function valueAt(points, time, isRate) {
 export function curveStrip({ metric, lines }) {
     const isRate = metric === "cpu_use";
     /** @param {number} value */
-    const show = (value) => (isRate ? `${showAmount(Number(value.toFixed(2)))} ${value === 1 ? "core" : "cores"}` : showBytes(value));
+    const show = (value) =>
+        isRate ? `${showAmount(Number(value.toFixed(2)))} ${value === 1 ? "core" : "cores"}` : showBytes(value);
     const highest = lines.flatMap(({ points }) => points).reduce((most, [, value]) => Math.max(most, value), 1) * 1.05;
     /** @param {number} value */
     const yOf = (value) => HEIGHT - (value / highest) * (HEIGHT - TOP);
@@ -83,7 +84,9 @@ export function curveStrip({ metric, lines }) {
                 return value === null ? [] : [{ name, value, distance: Math.abs(yOf(value) - y) }];
             });
             const nearest = crossed.sort((left, right) => left.distance - right.distance).slice(0, 4);
-            return nearest.map(({ name, value }) => `${name}: ${show(value)}`).join(" · ") || "not measured at this time";
+            return (
+                nearest.map(({ name, value }) => `${name}: ${show(value)}`).join(" · ") || "not measured at this time"
+            );
         },
     };
 }

@@ -86,4 +86,8 @@ export const readout = (hint) => element("p", { class: "readout", "aria-live": "
 
 /** @param {{ name: string, style: string }[]} entries */
 export const legend = (entries) =>
-    element("ul", { class: "legend" }, entries.map(({ name, style }) => element("li", {}, element("i", { style }), name)));
+    element(
+        "ul",
+        { class: "legend" },
+        entries.map(({ name, style }) => element("li", {}, element("i", { style }), name)),
+    );

@@ -31,7 +31,9 @@ function colouredModules({ cube }, metric) {
         const { module } = cube.labels[cube.labelOf[(path += metric.steps[i])]];
         costs.set(module, (costs.get(module) ?? 0) + metric.values[i]);
     }
-    const ranked = [...costs].filter(([module, cost]) => module && module !== "[none]" && cost > 0).sort((left, right) => right[1] - left[1]);
+    const ranked = [...costs]
+        .filter(([module, cost]) => module && module !== "[none]" && cost > 0)
+        .sort((left, right) => right[1] - left[1]);
     const modules = withHues(ranked.map(([module]) => module));
     modulesByMetric.set(metric, modules);
     return modules;
@@ -84,7 +86,8 @@ function listen(graph, boxes, drawn, explain) {
     /** @param {Box | null | undefined} box */
     const focus = (box) => drawn[box ? boxes.indexOf(box) : -1]?.focus();
     /** @type {(box: Box, step: number) => Box | undefined} */
-    const beside = (box, step) => (boxes[boxes.indexOf(box) + step]?.row === box.row ? boxes[boxes.indexOf(box) + step] : undefined);
+    const beside = (box, step) =>
+        boxes[boxes.indexOf(box) + step]?.row === box.row ? boxes[boxes.indexOf(box) + step] : undefined;
     const zoom = withBox((box) => {
         changeState({ zoom: zoomOf(box) });
         document.getElementById("zoomed")?.focus({ preventScroll: true });
@@ -93,7 +96,14 @@ function listen(graph, boxes, drawn, explain) {
     graph.addEventListener("mouseover", (event) => withBox(explain)(event.target));
     graph.addEventListener("focusin", (event) => withBox(explain)(event.target));
     onKeys(graph, {
-        ArrowDown: withBox((box) => focus(boxes.find((other) => other.row === box.row + 1 && other.left >= box.left && other.left < box.left + box.width - 1e-9))),
+        ArrowDown: withBox((box) =>
+            focus(
+                boxes.find(
+                    (other) =>
+                        other.row === box.row + 1 && other.left >= box.left && other.left < box.left + box.width - 1e-9,
+                ),
+            ),
+        ),
         ArrowUp: withBox((box) => focus(box.parent && boxes.includes(box.parent) ? box.parent : boxes[0])),
         ArrowLeft: withBox((box) => focus(beside(box, -1))),
         ArrowRight: withBox((box) => focus(beside(box, 1))),
@@ -111,7 +121,9 @@ function search({ cube }, scope) {
     if (!test) return { matches: null, summary: "" };
     const matches = cube.labels.map(({ name }) => test(name));
     const [found] = cube.group(scope, (path) => (matches[cube.labelOf[path]] ? 0 : null));
-    const summary = found ? `; ${showShare(shareOf(scope, found.total) ?? 0)} of it passes through a match` : "; nothing matches";
+    const summary = found
+        ? `; ${showShare(shareOf(scope, found.total) ?? 0)} of it passes through a match`
+        : "; nothing matches";
     return { matches, summary };
 }
 
@@ -124,7 +136,9 @@ export function drawFlameGraph(data, scope) {
     const { matches, summary } = search(data, scope);
     if (!(scope.total[0] > 0)) return describeScope(data, scope);
     const modules = colouredModules(data, scope.metric);
-    const { zoomed, boxes } = layOut(framesAlong(rootFrame(data.cube, scope, stateText("inverted") !== ""), stateText("zoom")));
+    const { zoomed, boxes } = layOut(
+        framesAlong(rootFrame(data.cube, scope, stateText("inverted") !== ""), stateText("zoom")),
+    );
 
     const drawn = boxes.map((box) => {
         const { frame, parent, row, left, width, hidden = 0 } = box;
@@ -134,14 +148,18 @@ export function drawFlameGraph(data, scope) {
             row < zoomed.row && "above",
             matches && (hidden <= 1 && matches[frame.label] ? "match" : "no-match"),
         ];
-        return element("div", {
-            id: box === zoomed ? "zoomed" : null,
-            class: classes.filter(Boolean).join(" "),
-            style: `left:${100 * left}%;width:${100 * width}%;--row:${row};--fill:var(${hue})`,
-            role: "treeitem",
-            "aria-level": row + 1,
-            tabindex: -1,
-        }, width >= LEAST_WIDTH_FOR_A_NAME && nameOf(data, box).slice(0, MOST_CHARACTERS));
+        return element(
+            "div",
+            {
+                id: box === zoomed ? "zoomed" : null,
+                class: classes.filter(Boolean).join(" "),
+                style: `left:${100 * left}%;width:${100 * width}%;--row:${row};--fill:var(${hue})`,
+                role: "treeitem",
+                "aria-level": row + 1,
+                tabindex: -1,
+            },
+            width >= LEAST_WIDTH_FOR_A_NAME && nameOf(data, box).slice(0, MOST_CHARACTERS),
+        );
     });
     const style = `--rows:${boxes[boxes.length - 1].row + 1}`;
     const graph = element("div", { class: "flame", role: "tree", "aria-label": "Flame graph", style }, drawn);
@@ -149,7 +167,10 @@ export function drawFlameGraph(data, scope) {
     shareTabStop(graph, drawn[boxes.indexOf(zoomed)]);
     listen(graph, boxes, drawn, (box) => line.replaceChildren(...describe(data, scope, box)));
 
-    const key = modules.map((name, index) => ({ name: name ?? "", style: `background:var(${hueVariable("fill", index)})` }));
+    const key = modules.map((name, index) => ({
+        name: name ?? "",
+        style: `background:var(${hueVariable("fill", index)})`,
+    }));
     const toZoomed = zoomed.parent && toCallers(zoomed.frame.label);
     return [
         describeScope(data, scope, summary),

@@ -13,7 +13,10 @@ const ROOT = -1;
 function frameOf(costs, findChildren) {
     /** @type {Frame[] | undefined} */
     let children;
-    const dearestFirst = () => findChildren().filter(({ total }) => total > 0).sort((left, right) => right.total - left.total);
+    const dearestFirst = () =>
+        findChildren()
+            .filter(({ total }) => total > 0)
+            .sort((left, right) => right.total - left.total);
     return { ...costs, children: () => children ?? (children = dearestFirst()) };
 }
 
@@ -50,7 +53,9 @@ function upFrom(cube, scope, { leaves, reached }) {
         climb.leaves.push(leaves[index]);
         climb.reached.push(cube.paths.parents[path]);
     });
-    return [...byLabel].map(([label, climb]) => frameOf({ label, total: climb.total, self: 0 }, () => upFrom(cube, scope, climb)));
+    return [...byLabel].map(([label, climb]) =>
+        frameOf({ label, total: climb.total, self: 0 }, () => upFrom(cube, scope, climb)),
+    );
 }
 
 /** @type {WeakMap<Scope, Frame[]>} */
@@ -66,7 +71,10 @@ export function rootFrame(cube, scope, isInverted) {
         const leaves = [...scope.self.keys()].filter((path) => scope.self[path] !== 0);
         return upFrom(cube, scope, { leaves, reached: leaves });
     };
-    const both = roots.get(scope) ?? [downFrom(cube, scope, 0), frameOf({ label: ROOT, total: scope.total[0], self: 0 }, inverted)];
+    const both = roots.get(scope) ?? [
+        downFrom(cube, scope, 0),
+        frameOf({ label: ROOT, total: scope.total[0], self: 0 }, inverted),
+    ];
     roots.set(scope, both);
     return both[Number(isInverted)];
 }
@@ -115,7 +123,14 @@ function boxesBelow(top, leastWidth) {
         }
         const total = children.slice(shown).reduce((sum, child) => sum + child.total, 0);
         if (widthOf(total) >= leastWidth / 2) {
-            boxes.push({ frame: { ...children[shown], total }, parent, row, left, width: widthOf(total), hidden: children.length - shown });
+            boxes.push({
+                frame: { ...children[shown], total },
+                parent,
+                row,
+                left,
+                width: widthOf(total),
+                hidden: children.length - shown,
+            });
         }
         if (boxes.length > MOST_BOXES) return null;
     }

@@ -101,7 +101,10 @@ export function drawGrid(grid) {
         const { gutter, wide, high } = measure(grid, surface.clientWidth);
         const value = grid.values[row * grid.columns.length + column];
         mark(gutter + column * wide, HEAD_HEIGHT + row * high, wide, high);
-        line.replaceChildren(element("b", {}, value ? grid.show(value) : "none"), element("code", {}, grid.nameCell(row, column)));
+        line.replaceChildren(
+            element("b", {}, value ? grid.show(value) : "none"),
+            element("code", {}, grid.nameCell(row, column)),
+        );
     };
     surface.addEventListener("mousemove", (event) => {
         const [{ x, y }, { gutter, wide, high }] = [pointOf(event), measure(grid, surface.clientWidth)];
@@ -117,5 +120,11 @@ export function drawGrid(grid) {
         End: () => moveTo(row, grid.columns.length - 1),
     });
     const top = grid.scalesEachRow ? "the row's largest" : grid.show(largestOf(grid.values));
-    return element("div", { class: "card padded" }, line, surface, element("p", { class: "scale" }, grid.show(0), element("i"), top));
+    return element(
+        "div",
+        { class: "card padded" },
+        line,
+        surface,
+        element("p", { class: "scale" }, grid.show(0), element("i"), top),
+    );
 }

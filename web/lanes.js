@@ -33,7 +33,9 @@ function rowsOf(trace) {
 function longestNames(rows, count) {
     const seconds = new Float64Array(count);
     for (const { starts, ends, names } of rows) names.forEach((name, at) => (seconds[name] += ends[at] - starts[at]));
-    return withHues([...seconds.keys()].filter((name) => name !== PRUNED).sort((left, right) => seconds[right] - seconds[left]));
+    return withHues(
+        [...seconds.keys()].filter((name) => name !== PRUNED).sort((left, right) => seconds[right] - seconds[left]),
+    );
 }
 
 /** @param {CanvasRenderingContext2D} pen */
@@ -57,7 +59,12 @@ export function traceStrip(trace) {
         height: rows[rows.length - 1].top + ROW_HEIGHT,
         from: Math.min(...rows.map(({ starts }) => starts[0])),
         to: Math.max(...rows.map(({ ends }) => ends[ends.length - 1])),
-        legend: legend(coloured.map((name, index) => ({ name: trace.names[name], style: `background:var(${hueVariable("fill", index)})` }))),
+        legend: legend(
+            coloured.map((name, index) => ({
+                name: trace.names[name],
+                style: `background:var(${hueVariable("fill", index)})`,
+            })),
+        ),
         paint(pen, xOf, right) {
             const [ink, other] = [colourOf("--ink"), colourOf(hueVariable("fill", -1))];
             /** @type {Map<number, string | CanvasPattern>} */
@@ -69,14 +76,19 @@ export function traceStrip(trace) {
                 if (isFirst) pen.fillText(fitted(pen, lane, GUTTER - 12), GUTTER - 10, top + ROW_HEIGHT / 2);
                 pen.textAlign = "left";
                 for (let at = 0, paintedTo = GUTTER; at < starts.length && xOf(starts[at]) < right; at++) {
-                    const [from, to] = [Math.max(Math.round(xOf(starts[at])), paintedTo), Math.min(Math.round(xOf(ends[at])), right)];
+                    const [from, to] = [
+                        Math.max(Math.round(xOf(starts[at])), paintedTo),
+                        Math.min(Math.round(xOf(ends[at])), right),
+                    ];
                     if (to < from || (to === from && from === paintedTo)) continue; // that pixel has its visit
                     const width = Math.max(to - from, 1);
                     paintedTo = from + width;
                     pen.fillStyle = fills.get(names[at]) ?? other;
                     pen.fillRect(from, top, width > 4 ? width - 1 : width, ROW_HEIGHT - 1);
                     pen.fillStyle = ink;
-                    if (width > 30) pen.fillText(fitted(pen, trace.names[names[at]], width - 8), from + 4, top + ROW_HEIGHT / 2);
+                    if (width > 30) {
+                        pen.fillText(fitted(pen, trace.names[names[at]], width - 8), from + 4, top + ROW_HEIGHT / 2);
+                    }
                 }
             }
         },

@@ -13,7 +13,11 @@ import { themeSwitch } from "./theme.js";
  */
 function replaceInPlace(parent, content) {
     const focused = document.activeElement;
-    const scrolled = [...parent.querySelectorAll(".scrolls[id]")].map(({ id, scrollTop, scrollLeft }) => ({ id, scrollTop, scrollLeft }));
+    const scrolled = [...parent.querySelectorAll(".scrolls[id]")].map(({ id, scrollTop, scrollLeft }) => ({
+        id,
+        scrollTop,
+        scrollLeft,
+    }));
     parent.replaceChildren(...nodesOf(content));
     for (const { id, scrollTop, scrollLeft } of scrolled) document.getElementById(id)?.scrollTo(scrollLeft, scrollTop);
     if (focused && !focused.isConnected) document.getElementById(focused.id)?.focus({ preventScroll: true });
@@ -27,7 +31,12 @@ function openSection(data, section) {
     const controls = (section.controls?.(data) ?? []).flatMap((control) => (control ? [control] : []));
     const heading = element("h2", { tabindex: -1 }, section.title);
     const body = element("div");
-    const bar = element("div", { class: "controls" }, heading, controls.map((control) => control.element));
+    const bar = element(
+        "div",
+        { class: "controls" },
+        heading,
+        controls.map((control) => control.element),
+    );
     find("main").replaceChildren(element("section", { "data-section": section.id }, bar, body));
     document.title = `${section.title} - ${find("h1").textContent?.slice(0, 100)} - ipro`;
     scrollTo(0, 0);
@@ -58,7 +67,9 @@ function start(data) {
         changeState({ section: sections[(index + step + sections.length) % sections.length].id });
     };
     addEventListener("keydown", (event) => {
-        const act = { "/": () => document.getElementById("search")?.focus(), "[": () => turn(-1), "]": () => turn(1) }[event.key];
+        const act = { "/": () => document.getElementById("search")?.focus(), "[": () => turn(-1), "]": () => turn(1) }[
+            event.key
+        ];
         const isTyping = event.target instanceof Element && event.target.matches("[type=search], select");
         if (!act || isTyping || event.metaKey || (event.ctrlKey && !event.altKey)) return;
         event.preventDefault();
@@ -71,5 +82,7 @@ function start(data) {
 }
 
 loadData().then(start, (error) => {
-    find("nav").replaceChildren(note(`The other sections cannot be shown: the file is damaged, or the browser too old (${error}).`));
+    find("nav").replaceChildren(
+        note(`The other sections cannot be shown: the file is damaged, or the browser too old (${error}).`),
+    );
 });

@@ -27,7 +27,10 @@ export function ticksBetween(from, to, count) {
     const power = 10 ** Math.floor(Math.log10((to - from) / count));
     const step = power * ([1, 2, 5].find((factor) => (to - from) / (power * factor) <= count) ?? 10);
     const first = Math.ceil(from / step);
-    return { step, ticks: Array.from({ length: Math.floor(to / step) - first + 1 }, (_, index) => (first + index) * step) };
+    return {
+        step,
+        ticks: Array.from({ length: Math.floor(to / step) - first + 1 }, (_, index) => (first + index) * step),
+    };
 }
 
 /**
@@ -47,14 +50,18 @@ function windowIn(whole) {
 function showWindow(whole, start, length) {
     const seconds = Math.max(length, LEAST_SECONDS);
     const from = Math.max(whole.from, Math.min(start, whole.to - seconds));
-    changeState({ time: seconds < whole.to - whole.from ? `${from}_${Math.min(from + seconds, whole.to)}` : null }, "replaceState");
+    changeState(
+        { time: seconds < whole.to - whole.from ? `${from}_${Math.min(from + seconds, whole.to)}` : null },
+        "replaceState",
+    );
 }
 
 /**
  * @param {number} time
  * @param {number} resolution
  */
-const showTime = (time, resolution) => `${time.toFixed(Math.min(9, Math.max(0, Math.ceil(-Math.log10(resolution) - 1e-9))))} s`;
+const showTime = (time, resolution) =>
+    `${time.toFixed(Math.min(9, Math.max(0, Math.ceil(-Math.log10(resolution) - 1e-9))))} s`;
 
 /**
  * @param {CanvasRenderingContext2D} pen
@@ -86,7 +93,9 @@ function paintStrip(pen, strip, { from, to }, width) {
 function drawStrip(strip, id, whole, line) {
     const window = windowIn(whole);
     const length = window.to - window.from;
-    const { surface, pointOf, mark } = drawCanvas(id, strip.title, strip.height + AXIS_HEIGHT, (pen, width) => paintStrip(pen, strip, window, width));
+    const { surface, pointOf, mark } = drawCanvas(id, strip.title, strip.height + AXIS_HEIGHT, (pen, width) =>
+        paintStrip(pen, strip, window, width),
+    );
     const across = () => surface.clientWidth - GUTTER - MARGIN;
     /** @type {number | null} */
     let dragStart = null;
@@ -95,8 +104,16 @@ function drawStrip(strip, id, whole, line) {
         cursor.along = Math.min(Math.max(along, 0), 1);
         cursor.y = Math.min(Math.max(y, 0), strip.height - 1);
         const [time, other] = [window.from + cursor.along * length, dragStart ?? cursor.along];
-        mark(GUTTER + Math.min(other, cursor.along) * across(), 0, Math.abs(other - cursor.along) * across(), strip.height);
-        line.replaceChildren(element("b", {}, showTime(time, length / 1000)), element("code", {}, strip.describe(time, cursor.y)));
+        mark(
+            GUTTER + Math.min(other, cursor.along) * across(),
+            0,
+            Math.abs(other - cursor.along) * across(),
+            strip.height,
+        );
+        line.replaceChildren(
+            element("b", {}, showTime(time, length / 1000)),
+            element("code", {}, strip.describe(time, cursor.y)),
+        );
     };
     /** @param {MouseEvent} event */
     const follow = (event) => moveTo((pointOf(event).x - GUTTER) / across(), pointOf(event).y);
@@ -116,7 +133,9 @@ function drawStrip(strip, id, whole, line) {
     surface.addEventListener("pointerup", () => {
         const [first, last] = [dragStart ?? cursor.along, cursor.along].sort((left, right) => left - right);
         dragStart = null;
-        if ((last - first) * across() >= LEAST_DRAG) showWindow(whole, window.from + first * length, (last - first) * length);
+        if ((last - first) * across() >= LEAST_DRAG) {
+            showWindow(whole, window.from + first * length, (last - first) * length);
+        }
     });
     surface.addEventListener("dblclick", () => changeState({ time: null }));
     surface.addEventListener("focus", () => moveTo(cursor.along, cursor.y));
@@ -139,6 +158,13 @@ function drawStrip(strip, id, whole, line) {
  */
 export function drawStrips(strips, { from, to }) {
     const whole = { from, to: Math.max(to, from + Math.max(LEAST_SECONDS, Math.abs(from) * 1e-9)) };
-    const line = readout("Drag to zoom, and double-click to show all. With the keyboard: arrows move, + and - zoom, Escape shows all.");
-    return element("div", { class: "card padded" }, line, strips.map((strip, index) => drawStrip(strip, `strip-${index}`, whole, line)));
+    const line = readout(
+        "Drag to zoom, and double-click to show all. With the keyboard: arrows move, + and - zoom, Escape shows all.",
+    );
+    return element(
+        "div",
+        { class: "card padded" },
+        line,
+        strips.map((strip, index) => drawStrip(strip, `strip-${index}`, whole, line)),
+    );
 }

@@ -53,7 +53,11 @@ function linesOf(id, columns, rows, limit) {
     /** @type {(siblings: Row[], depth: number) => void} */
     const enqueue = (siblings, depth) => {
         const sorted = [...siblings];
-        if (order) sorted.sort((left, right) => compareCells(left.cells[order.column], right.cells[order.column], order.direction));
+        if (order) {
+            sorted.sort((left, right) =>
+                compareCells(left.cells[order.column], right.cells[order.column], order.direction),
+            );
+        }
         for (const row of sorted.reverse()) {
             const isOpen = opened.has(row.id) || (Boolean(row.startsOpen) && !shut.has(row.id));
             pending.push({ row, depth, isOpen: isOpen && Boolean(row.children) });
@@ -94,18 +98,28 @@ function drawLine(id, columns, line, isTree) {
     const cells = columns.map(({ type }, column) => drawCell(row.cells[column], type));
     const handle = element("span", { class: "handle", "aria-hidden": "true" });
     if (isTree) {
-        const name = cells[Math.max(0, columns.findIndex(({ type }) => isName(type)))];
+        const name =
+            cells[
+                Math.max(
+                    0,
+                    columns.findIndex(({ type }) => isName(type)),
+                )
+            ];
         name.style.setProperty("--depth", String(Math.min(depth, DEEPEST_INDENT)));
         name.prepend(handle, depth > DEEPEST_INDENT ? element("small", {}, `${depth} `) : "");
     }
-    const drawn = element("tr", {
-        id: `${id}-${row.id}`,
-        class: row.choice || row.children ? "acts" : null,
-        tabindex: -1,
-        "aria-level": isTree ? depth + 1 : null,
-        "aria-expanded": row.children && String(isOpen),
-        "aria-selected": row.isChosen ? "true" : null,
-    }, cells);
+    const drawn = element(
+        "tr",
+        {
+            id: `${id}-${row.id}`,
+            class: row.choice || row.children ? "acts" : null,
+            tabindex: -1,
+            "aria-level": isTree ? depth + 1 : null,
+            "aria-expanded": row.children && String(isOpen),
+            "aria-selected": row.isChosen ? "true" : null,
+        },
+        cells,
+    );
     drawn.addEventListener("click", (event) => {
         if (row.children && (event.target === handle || !row.choice)) toggleLine(id, line);
         else if (row.choice) changeState(row.choice);
@@ -124,12 +138,22 @@ function drawBody(id, lines, drawn) {
     const at = (act) => (target) => act(drawn.indexOf(target));
     /** @param {number} index */
     const parentOf = (index) => lines.map(({ depth }) => depth).lastIndexOf(lines[index].depth - 1, index);
-    shareTabStop(body, drawn[Math.max(0, lines.findIndex(({ row }) => row.isChosen))]);
+    shareTabStop(
+        body,
+        drawn[
+            Math.max(
+                0,
+                lines.findIndex(({ row }) => row.isChosen),
+            )
+        ],
+    );
     onKeys(body, {
         ArrowDown: at((index) => drawn[index + 1]?.focus()),
         ArrowUp: at((index) => drawn[index - 1]?.focus()),
         ArrowRight: at((index) => lines[index].row.children && !lines[index].isOpen && toggleLine(id, lines[index])),
-        ArrowLeft: at((index) => (lines[index].isOpen ? toggleLine(id, lines[index]) : drawn[parentOf(index)]?.focus())),
+        ArrowLeft: at((index) =>
+            lines[index].isOpen ? toggleLine(id, lines[index]) : drawn[parentOf(index)]?.focus(),
+        ),
         Home: () => drawn[0].focus(),
         End: () => drawn[drawn.length - 1].focus(),
         Enter: (target) => target.click(),
@@ -147,10 +171,17 @@ export function drawTable(id, title, columns, rows) {
     const limit = stateIndex(`rows.${id}`, Infinity) || FIRST_ROWS;
     const { lines, hasMore } = linesOf(id, columns, rows, limit);
     const isTree = rows.some((row) => row.children);
-    const body = drawBody(id, lines, lines.map((line) => drawLine(id, columns, line, isTree)));
+    const body = drawBody(
+        id,
+        lines,
+        lines.map((line) => drawLine(id, columns, line, isTree)),
+    );
     const showMore = () => changeState({ [`rows.${id}`]: 2 * limit }, "replaceState");
-    return element("div", { id: `${id}-table`, class: "card scrolls" },
+    return element(
+        "div",
+        { id: `${id}-table`, class: "card scrolls" },
         element("table", { role: isTree ? "treegrid" : "grid", "aria-label": title }, drawHead(id, columns), body),
         rows.length === 0 && element("p", { class: "after-rows" }, "None."),
-        hasMore && element("p", { class: "after-rows" }, button(`${id}-more`, "Show more rows", showMore)));
+        hasMore && element("p", { class: "after-rows" }, button(`${id}-more`, "Show more rows", showMore)),
+    );
 }

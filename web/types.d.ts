@@ -2,11 +2,27 @@
 // The data that src/page/ writes, and the shapes that several modules share.
 
 /** Each part says in sentences what it left out. */
-interface Part { pruned: string[] }
+interface Part {
+    pruned: string[];
+}
 
-type ColumnType = "text" | "function" | "file" | "path" | "id" | "count" | "amount" | "seconds" | "bytes" | "share" | "margin";
+type ColumnType =
+    | "text"
+    | "function"
+    | "file"
+    | "path"
+    | "id"
+    | "count"
+    | "amount"
+    | "seconds"
+    | "bytes"
+    | "share"
+    | "margin";
 /** The last names of a path, from its end upwards. */
-interface PathCell { depth: number; names: string[] }
+interface PathCell {
+    depth: number;
+    names: string[];
+}
 type Cell = number | string | null | { reason: string } | PathCell;
 
 interface View {
@@ -17,10 +33,22 @@ interface View {
 }
 
 /** Label 0 is `[pruned]`. */
-interface Label { name: string; module: string | null; file: string | null; line: number | null }
+interface Label {
+    name: string;
+    module: string | null;
+    file: string | null;
+    line: number | null;
+}
 /** The running sums of `steps` are the paths that have the values. */
-interface SparseValues { steps: number[]; values: number[] }
-interface Metric extends SparseValues { name: string; unit: string; byPlace: (SparseValues & { place: number })[] }
+interface SparseValues {
+    steps: number[];
+    values: number[];
+}
+interface Metric extends SparseValues {
+    name: string;
+    unit: string;
+    byPlace: (SparseValues & { place: number })[];
+}
 
 /** Both trees are in pre-order, as the size of each subtree. */
 interface CubePart extends Part {
@@ -42,10 +70,22 @@ interface HeatMap {
     values: number[];
 }
 
-interface Curve { metric: string; lines: { name: string; points: [number, number][] }[] }
+interface Curve {
+    metric: string;
+    lines: { name: string; points: [number, number][] }[];
+}
 /** In nanoseconds. Name 0 is `[pruned]`. */
-interface TraceRow { steps: number[]; durations: number[]; names: number[] }
-interface SourceFile { path: string; text: string | null; problem: string | null; isNewer: number }
+interface TraceRow {
+    steps: number[];
+    durations: number[];
+    names: number[];
+}
+interface SourceFile {
+    path: string;
+    text: string | null;
+    problem: string | null;
+    isNewer: number;
+}
 
 interface Parts {
     cube: CubePart;
@@ -57,17 +97,27 @@ interface Parts {
     sources: Part & { wereRequested: number; files: SourceFile[] };
 }
 
-interface Data extends Omit<Parts, "cube"> { cube: import("./cube.js").Cube }
+interface Data extends Omit<Parts, "cube"> {
+    cube: import("./cube.js").Cube;
+}
 
 /** A cost on each call path, for one metric at one place. */
-interface Scope { metric: Metric; place: number; self: Float64Array; total: Float64Array }
+interface Scope {
+    metric: Metric;
+    place: number;
+    self: Float64Array;
+    total: Float64Array;
+}
 
 /** New values for keys of the URL's fragment; null removes one. */
 type Changes = Record<string, string | number | null>;
 type Content = Node | string | null | false | undefined | Content[];
 
 /** It outlives a redraw, so that typing is not disturbed. `sync` shows the present state. */
-interface Control { element: HTMLElement; sync(): void }
+interface Control {
+    element: HTMLElement;
+    sync(): void;
+}
 
 interface Section {
     id: string;
@@ -79,7 +129,10 @@ interface Section {
     draw(data: Data): Content;
 }
 
-interface Column { title: string; type: ColumnType }
+interface Column {
+    title: string;
+    type: ColumnType;
+}
 
 interface Row {
     id: string;
@@ -93,7 +146,12 @@ interface Row {
 }
 
 /** A box of the flame graph. */
-interface Frame { label: number; total: number; self: number; children(): Frame[] }
+interface Frame {
+    label: number;
+    total: number;
+    self: number;
+    children(): Frame[];
+}
 
 /** One strip of the timeline. `paint` gets the x of a time, and `describe` a point of the strip. */
 interface Strip {

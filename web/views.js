@@ -24,7 +24,11 @@ function nested(rows, column) {
         const path = cells[column];
         const parent = isPath(path) && open[path.depth];
         if (!parent || parent.name !== (path.names[1] ?? "")) return rows;
-        const row = { ...rest, cells: cells.map((cell, at) => (at === column ? path.names[0] : cell)), startsOpen: true };
+        const row = {
+            ...rest,
+            cells: cells.map((cell, at) => (at === column ? path.names[0] : cell)),
+            startsOpen: true,
+        };
         if (parent.row) parent.row.children = () => parent.children;
         parent.children.push(row);
         open.splice(path.depth + 1, open.length, { name: path.names[0], row, children: [] });
@@ -59,12 +63,14 @@ export function drawViews(data, titles) {
         const view = data.tables.views[name];
         /** @param {string} sentence */
         const isNew = (sentence) => !said.has(sentence) && said.add(sentence);
-        return view && [
-            title && element("h3", {}, title),
-            view.lead.filter(isNew).map(lead),
-            drawView(name, view),
-            view.notes.filter(isNew).map(note),
-        ];
+        return (
+            view && [
+                title && element("h3", {}, title),
+                view.lead.filter(isNew).map(lead),
+                drawView(name, view),
+                view.notes.filter(isNew).map(note),
+            ]
+        );
     });
 }
 

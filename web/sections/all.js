@@ -26,7 +26,12 @@ const known = [
     timeline,
     heap,
     sectionOfViews("leaks", "Leaks", { leaks: "" }),
-    sectionOfViews("processes", "Processes", { processes: "", threads: "Threads", memory: "Memory", modules: "Modules" }),
+    sectionOfViews("processes", "Processes", {
+        processes: "",
+        threads: "Threads",
+        memory: "Memory",
+        modules: "Modules",
+    }),
     sectionOfViews("run", "Run and machine", { metadata: "" }),
 ];
 

@@ -17,13 +17,18 @@ import { baseName, showShare } from "../units.js";
  * @param {{ key: number, total: number }[]} groups
  */
 function drawFunctions({ cube }, scope, id, title, groups, chosen = -1) {
-    const rows = [...groups].sort((left, right) => right.total - left.total).map(({ key, total }) => ({
-        id: String(key),
-        cells: [...costCells(scope, total), cube.labels[key].name],
-        choice: key === PRUNED ? undefined : { function: key },
-        isChosen: key === chosen,
-    }));
-    return [element("h3", {}, title), drawTable(id, title, [...costColumns(scope, "Total"), { title: "Function", type: "function" }], rows)];
+    const rows = [...groups]
+        .sort((left, right) => right.total - left.total)
+        .map(({ key, total }) => ({
+            id: String(key),
+            cells: [...costCells(scope, total), cube.labels[key].name],
+            choice: key === PRUNED ? undefined : { function: key },
+            isChosen: key === chosen,
+        }));
+    return [
+        element("h3", {}, title),
+        drawTable(id, title, [...costColumns(scope, "Total"), { title: "Function", type: "function" }], rows),
+    ];
 }
 
 /**
@@ -35,11 +40,18 @@ function drawChosen({ name, module, file, line }, scope, costs) {
     /** @type {(title: string, value: number) => string} */
     const amount = (title, value) => `${title} ${showShare(shareOf(scope, value) ?? 0)}, ${showCost(scope, value)}`;
     const facts = [
-        costs ? `${amount("Total", costs.total)} · ${amount("self", costs.self)}` : "On no call path that the page has for this metric and location",
+        costs
+            ? `${amount("Total", costs.total)} · ${amount("self", costs.self)}`
+            : "On no call path that the page has for this metric and location",
         module,
         file && baseName(file) + (line ? `:${line}` : ""),
     ];
-    return element("div", { id: "chosen", class: "card padded" }, element("code", {}, name), element("p", {}, facts.filter(Boolean).join(" · ")));
+    return element(
+        "div",
+        { id: "chosen", class: "card padded" },
+        element("code", {}, name),
+        element("p", {}, facts.filter(Boolean).join(" · ")),
+    );
 }
 
 /** @type {Section} */
@@ -62,13 +74,33 @@ export const callers = {
         const below = cube.group(scope, (path) => (callerOf(path) === chosen ? labelOf[path] : null));
         return [
             describeScope(data, scope),
-            element("div", { class: "side-by-side" },
-                element("div", { class: "pane" },
-                    drawFunctions(data, scope, "all", "Functions", all.filter(({ key }) => matches(cube.labels[key].name)), chosen)),
-                element("div", {},
+            element(
+                "div",
+                { class: "side-by-side" },
+                element(
+                    "div",
+                    { class: "pane" },
+                    drawFunctions(
+                        data,
+                        scope,
+                        "all",
+                        "Functions",
+                        all.filter(({ key }) => matches(cube.labels[key].name)),
+                        chosen,
+                    ),
+                ),
+                element(
+                    "div",
+                    {},
                     drawFunctions(data, scope, "callers", "Called by", above),
-                    drawChosen(cube.labels[chosen], scope, all.find(({ key }) => key === chosen)),
-                    drawFunctions(data, scope, "callees", "Calls", below))),
+                    drawChosen(
+                        cube.labels[chosen],
+                        scope,
+                        all.find(({ key }) => key === chosen),
+                    ),
+                    drawFunctions(data, scope, "callees", "Calls", below),
+                ),
+            ),
         ];
     },
 };

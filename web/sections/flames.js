@@ -26,6 +26,9 @@ export const heap = {
     controls: (data) => (data.cube.metric("peak_bytes") ? controlsOf(data) : []),
     draw(data) {
         const atPeak = data.cube.metric("peak_bytes");
-        return [atPeak && drawFlameGraph(data, data.cube.scope(atPeak)), drawViews(data, { heap: "Where it was allocated" })];
+        return [
+            atPeak && drawFlameGraph(data, data.cube.scope(atPeak)),
+            drawViews(data, { heap: "Where it was allocated" }),
+        ];
     },
 };

@@ -1,7 +1,16 @@
 // SPDX-License-Identifier: MIT
 // Costs as tables: by function, and by call path.
 import { metricChooser, placeChooser, searchBox } from "../controls.js";
-import { callRows, costCells, costColumns, describeScope, hasCosts, labelFinder, shareOf, toCallers } from "../costs.js";
+import {
+    callRows,
+    costCells,
+    costColumns,
+    describeScope,
+    hasCosts,
+    labelFinder,
+    shareOf,
+    toCallers,
+} from "../costs.js";
 import { lead, note } from "../dom.js";
 import { searchTest } from "../search.js";
 import { drawTable } from "../table.js";
@@ -38,13 +47,24 @@ export const functions = {
     draw(data) {
         const { cube } = data;
         const [scope, flat, matches] = [cube.scope(), data.tables.views.flat, searchTest() ?? (() => true)];
-        if (flat && scope.place === 0 && scope.metric.name === cube.part.metricOfTables) return drawWholeRun(data, flat, matches);
-        const groups = cube.group(scope, (path) => cube.labelOf[path]).filter(({ key }) => matches(cube.labels[key].name));
-        const rows = groups.sort((left, right) => right.self - left.self || right.total - left.total).map(({ key, self, total }) => ({
-            id: String(key),
-            cells: [...costCells(scope, self), shareOf(scope, total), cube.labels[key].name, cube.labels[key].module],
-            choice: toCallers(key),
-        }));
+        if (flat && scope.place === 0 && scope.metric.name === cube.part.metricOfTables) {
+            return drawWholeRun(data, flat, matches);
+        }
+        const groups = cube
+            .group(scope, (path) => cube.labelOf[path])
+            .filter(({ key }) => matches(cube.labels[key].name));
+        const rows = groups
+            .sort((left, right) => right.self - left.self || right.total - left.total)
+            .map(({ key, self, total }) => ({
+                id: String(key),
+                cells: [
+                    ...costCells(scope, self),
+                    shareOf(scope, total),
+                    cube.labels[key].name,
+                    cube.labels[key].module,
+                ],
+                choice: toCallers(key),
+            }));
         /** @type {Column[]} */
         const columns = [...costColumns(scope, "Self"), { title: "Total", type: "share" }, ...nameColumns];
         return [describeScope(data, scope), drawTable("functions", "Functions", columns, rows)];

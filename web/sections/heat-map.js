@@ -12,14 +12,19 @@ export const heatMap = {
     title: "Heat map",
     hasData: ({ heatMaps }) => heatMaps.maps.length > 0,
     controls: ({ heatMaps }) => [
-        chooser("map", "Rows", heatMaps.maps.map(({ of }) => ({ value: of, text: `${of}s` }))),
+        chooser(
+            "map",
+            "Rows",
+            heatMaps.maps.map(({ of }) => ({ value: of, text: `${of}s` })),
+        ),
         toggle("relative", "Scale each row to its largest"),
     ],
     draw({ heatMaps }) {
         const map = heatMaps.maps.find(({ of }) => of === stateText("map")) ?? heatMaps.maps[0];
-        const sentence = map.of === "region"
-            ? `Wall time in each region, with those inside it, by ${map.by}${map.by === "rank" ? " and summed over its threads" : ""}`
-            : `Each function's own ${map.metric}, by ${map.by}`;
+        const sentence =
+            map.of === "region"
+                ? `Wall time in each region, with those inside it, by ${map.by}${map.by === "rank" ? " and summed over its threads" : ""}`
+                : `Each function's own ${map.metric}, by ${map.by}`;
         return [
             lead(sentence),
             prunedNotice(heatMaps.pruned),

@@ -22,7 +22,11 @@ export function overviewOf(data, overview) {
         hasData: () => true,
         draw() {
             for (const { cell, name, choice } of functions) {
-                if (choice) cell.replaceChildren(element("a", { href: linkTo({ ...choice, metric: null, place: null }) }, name));
+                if (choice) {
+                    cell.replaceChildren(
+                        element("a", { href: linkTo({ ...choice, metric: null, place: null }) }, name),
+                    );
+                }
             }
             return overview;
         },

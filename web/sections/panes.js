@@ -15,7 +15,9 @@ const MOST_PLACES_TO_OPEN = 64;
  */
 function metricPane({ cube }, scope) {
     const rows = cube.metrics.map((metric, index) => {
-        const total = cube.valuesAt(metric, scope.place).reduce((sum, { values }) => values.reduce((more, value) => more + value, sum), 0);
+        const total = cube
+            .valuesAt(metric, scope.place)
+            .reduce((sum, { values }) => values.reduce((more, value) => more + value, sum), 0);
         return {
             id: String(index),
             cells: [total === 0 ? null : show(total, typeOfUnit(metric.unit)), metric.name],
@@ -23,7 +25,15 @@ function metricPane({ cube }, scope) {
             isChosen: metric === scope.metric,
         };
     });
-    return drawTable("metrics", "Metric", [{ title: "Total", type: "amount" }, { title: "Metric", type: "function" }], rows);
+    return drawTable(
+        "metrics",
+        "Metric",
+        [
+            { title: "Total", type: "amount" },
+            { title: "Metric", type: "function" },
+        ],
+        rows,
+    );
 }
 
 /**
@@ -41,7 +51,12 @@ function pathPane(data, scope, chosen) {
         ...(path !== chosen && cube.paths.holds(path, chosen) ? { startsOpen: true } : {}),
     });
     const root = { id: "0", ...describe(0), startsOpen: true, children: () => callRows(data, scope, 0, describe) };
-    return drawTable("paths", "Call path", [...costColumns(scope, "Total"), { title: "Call path", type: "function" }], [root]);
+    return drawTable(
+        "paths",
+        "Call path",
+        [...costColumns(scope, "Total"), { title: "Call path", type: "function" }],
+        [root],
+    );
 }
 
 /**
@@ -51,7 +66,11 @@ function pathPane(data, scope, chosen) {
  */
 function placePane({ cube }, scope, path) {
     const isKnown = cube.part.paths.isKnownByPlace[path];
-    const costs = cube.costsByPlace(scope.metric, path, stateText("self") && path > 0 ? path + 1 : cube.paths.end(path));
+    const costs = cube.costsByPlace(
+        scope.metric,
+        path,
+        stateText("self") && path > 0 ? path + 1 : cube.paths.end(path),
+    );
     const unknown = { reason: "pruned" };
     /** @type {(place: number, siblings: number) => Row} */
     const rowOf = (place, siblings) => {
@@ -61,14 +80,22 @@ function placePane({ cube }, scope, path) {
             id: String(place),
             cells: [...amounts, cube.part.places.names[place]],
             children: inner.length > 0 ? () => inner.map((child) => rowOf(child, inner.length)) : undefined,
-            startsOpen: siblings * inner.length <= MOST_PLACES_TO_OPEN || place === 0 || (place !== scope.place && cube.places.holds(place, scope.place)),
+            startsOpen:
+                siblings * inner.length <= MOST_PLACES_TO_OPEN ||
+                place === 0 ||
+                (place !== scope.place && cube.places.holds(place, scope.place)),
             choice: { place: place || null },
             isChosen: place === scope.place,
         };
     };
     return [
         !isKnown && note("This call path was pruned from the single locations. Its callers may have them."),
-        drawTable("places", "Location", [...costColumns(scope, "Share"), { title: "Location", type: "function" }], [rowOf(0, 1)]),
+        drawTable(
+            "places",
+            "Location",
+            [...costColumns(scope, "Share"), { title: "Location", type: "function" }],
+            [rowOf(0, 1)],
+        ),
     ];
 }
 
@@ -84,7 +111,11 @@ export const panes = {
         const contents = [metricPane(data, scope), pathPane(data, scope, path), placePane(data, scope, path)];
         return [
             describeScope(data, scope, ". Choose a row in one pane, and the others follow."),
-            element("div", { class: "three-panes" }, contents.map((content) => element("div", { class: "pane" }, content))),
+            element(
+                "div",
+                { class: "three-panes" },
+                contents.map((content) => element("div", { class: "pane" }, content)),
+            ),
         ];
     },
 };

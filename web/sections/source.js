@@ -40,14 +40,31 @@ function drawListing(view, path, text, chosenLine) {
     const isShown = (line) => isWhole || offsets.some((offset) => shares.has(line + offset));
     const rows = lines.map((code, index) => {
         const [line, share] = [index + 1, shares.get(index + 1)];
-        if (!isShown(line)) return (line === 1 || isShown(line - 1)) && element("tr", { class: "gap" }, element("td", { colspan: 4 }, "⋯"));
-        return element("tr", { "aria-current": line === chosenLine ? "true" : null },
-            drawCell(share?.self || null, "share"), drawCell(share?.total ?? null, "share"), drawCell(line, "id"),
-            element("td", { class: "code" }, code));
+        if (!isShown(line)) {
+            return (
+                (line === 1 || isShown(line - 1)) && element("tr", { class: "gap" }, element("td", { colspan: 4 }, "⋯"))
+            );
+        }
+        return element(
+            "tr",
+            { "aria-current": line === chosenLine ? "true" : null },
+            drawCell(share?.self || null, "share"),
+            drawCell(share?.total ?? null, "share"),
+            drawCell(line, "id"),
+            element("td", { class: "code" }, code),
+        );
     });
     const titles = ["Self", "Total", "Line"].map((title) => element("th", { class: "number" }, title));
-    const listing = element("div", { class: "card scrolls listing", tabindex: 0, role: "region", "aria-label": "Source text" },
-        element("table", {}, element("thead", {}, element("tr", {}, titles, element("th", { class: "code" }))), element("tbody", {}, rows)));
+    const listing = element(
+        "div",
+        { class: "card scrolls listing", tabindex: 0, role: "region", "aria-label": "Source text" },
+        element(
+            "table",
+            {},
+            element("thead", {}, element("tr", {}, titles, element("th", { class: "code" }))),
+            element("tbody", {}, rows),
+        ),
+    );
     requestAnimationFrame(() => {
         const chosen = listing.querySelector("[aria-current]");
         if (chosen instanceof HTMLElement) listing.scrollTop = chosen.offsetTop - listing.clientHeight / 2;
@@ -65,7 +82,12 @@ function drawFile({ sources }, view, row) {
     const file = sources.files.find((known) => known.path === path);
     return [
         element("h3", {}, path),
-        Boolean(file?.isNewer) && element("p", { class: "pruned-notice" }, "This file was changed after the run began, so its lines may have moved."),
+        Boolean(file?.isNewer) &&
+            element(
+                "p",
+                { class: "pruned-notice" },
+                "This file was changed after the run began, so its lines may have moved.",
+            ),
         typeof file?.text === "string"
             ? drawListing(view, path, file.text, cellOf(view, row, "line"))
             : note(`Its text is not in the page: ${file?.problem ?? "pruned"}.`),
@@ -83,19 +105,40 @@ export const source = {
     id: "source",
     title: "Source lines",
     views: ["lines"],
-    hasData: ({ tables: { views: { lines } } }) => Boolean(lines?.rows.some((row) => hasFile(lines, row))),
+    hasData: ({
+        tables: {
+            views: { lines },
+        },
+    }) => Boolean(lines?.rows.some((row) => hasFile(lines, row))),
     controls: ({ sources }) => [sources.wereRequested > 0 && toggle("whole", "Whole file")],
     draw(data) {
         const view = /** @type {View} */ (data.tables.views.lines);
         if (!data.sources.wereRequested) {
-            return [view.lead.map(lead), drawView("lines", view), note("The page holds no source text; ipro report --source adds it."), view.notes.map(note)];
+            return [
+                view.lead.map(lead),
+                drawView("lines", view),
+                note("The page holds no source text; ipro report --source adds it."),
+                view.notes.map(note),
+            ];
         }
         const readable = new Set(data.sources.files.filter(({ text }) => text !== null).map(({ path }) => path));
         const asked = view.rows[stateIndex("line", view.rows.length, -1)];
-        const candidates = [...(asked ? [asked] : []), ...view.rows.filter((row) => readable.has(String(cellOf(view, row, "file")))), ...view.rows];
+        const candidates = [
+            ...(asked ? [asked] : []),
+            ...view.rows.filter((row) => readable.has(String(cellOf(view, row, "file")))),
+            ...view.rows,
+        ];
         const chosen = /** @type {Cell[]} */ (candidates.find((row) => hasFile(view, row)));
         const numbers = new Map(view.rows.map((row, line) => [row, line]));
-        const table = drawView("lines", view, (row) => (hasFile(view, row) ? { choice: { line: numbers.get(row) ?? null }, isChosen: row === chosen } : {}));
-        return [view.lead.map(lead), prunedNotice(data.sources.pruned), element("div", { class: "short" }, table), drawFile(data, view, chosen), view.notes.map(note)];
+        const table = drawView("lines", view, (row) =>
+            hasFile(view, row) ? { choice: { line: numbers.get(row) ?? null }, isChosen: row === chosen } : {},
+        );
+        return [
+            view.lead.map(lead),
+            prunedNotice(data.sources.pruned),
+            element("div", { class: "short" }, table),
+            drawFile(data, view, chosen),
+            view.notes.map(note),
+        ];
     },
 };

@@ -8,9 +8,14 @@ import { drawStrips } from "../strips.js";
 /** @param {Data} data */
 function prepare({ trace, series }) {
     const regions = trace.lanes.length > 0 ? [traceStrip(trace)] : [];
-    const ends = series.curves.flatMap(({ lines }) => lines.flatMap(({ points }) => [points[0][0], points[points.length - 1][0]]));
+    const ends = series.curves.flatMap(({ lines }) =>
+        lines.flatMap(({ points }) => [points[0][0], points[points.length - 1][0]]),
+    );
     const times = [0, ...ends, ...regions.flatMap(({ from, to }) => [from, to])];
-    return { strips: [...series.curves.map(curveStrip), ...regions], whole: { from: Math.min(...times), to: Math.max(...times) } };
+    return {
+        strips: [...series.curves.map(curveStrip), ...regions],
+        whole: { from: Math.min(...times), to: Math.max(...times) },
+    };
 }
 
 /** @type {ReturnType<prepare> | undefined} */
@@ -28,7 +33,9 @@ export const timeline = {
             lead("Seconds since the run began"),
             prunedNotice([...data.series.pruned, ...data.trace.pruned]),
             drawStrips(prepared.strips, prepared.whole),
-            data.trace.lanes.length === 0 && data.tables.views.regions && note("The visits of regions were not recorded; ipro run --trace records them."),
+            data.trace.lanes.length === 0 &&
+                data.tables.views.regions &&
+                note("The visits of regions were not recorded; ipro run --trace records them."),
             metadata?.notes.map(note),
         ];
     },
