@@ -16,6 +16,7 @@ from pathlib import Path
 
 import marks
 import merges
+import page
 import parallel
 import workloads
 from profilers import (
@@ -174,7 +175,7 @@ USUAL = {
     benchmark.__name__: benchmark
     for benchmark in [*SAMPLING, marks.regions, marks.calls, parallel.mpi, parallel.teams, merges.merge]
 }
-ALL = USUAL | {"growth": growth}
+ALL = USUAL | {"growth": growth, "page": page.page}
 
 
 def print_table(rows: Table) -> None:
@@ -187,7 +188,7 @@ def print_table(rows: Table) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, epilog="IPRO_BUILD_DIR names another build folder.")
     parser.add_argument(
-        "names", nargs="*", help=f"of {', '.join(ALL)}; all but growth, which takes an hour, by default"
+        "names", nargs="*", help=f"of {', '.join(ALL)}; by default all but growth (an hour) and page (Playwright)"
     )
     names = parser.parse_args().names or list(USUAL)
     if unknown := set(names) - set(ALL):

@@ -3,8 +3,6 @@
 import { element } from "./dom.js";
 import { baseName, show } from "./units.js";
 
-const CALLERS_SHOWN = 6;
-
 /** @param {ColumnType} type */
 export const isName = (type) => type === "function" || type === "path";
 
@@ -15,14 +13,8 @@ export const isNumeric = (type) => !isName(type) && type !== "text" && type !== 
 export const classOf = (type) =>
     type === "share" ? "number share" : isNumeric(type) ? "number" : isName(type) ? "name" : "text";
 
-/**
- * @param {Cell} cell
- * @returns {cell is PathCell}
- */
-export const isPath = (cell) => cell !== null && typeof cell === "object" && "names" in cell;
-
 /** @param {Cell} cell */
-const valueOf = (cell) => (isPath(cell) ? cell.names[0] : typeof cell === "object" ? null : cell);
+const valueOf = (cell) => (typeof cell === "object" ? null : cell);
 
 /**
  * What was not measured comes last, whichever the direction.
@@ -49,8 +41,6 @@ export function drawCell(cell, type) {
     if (typeof cell === "string") {
         return element("td", { ...attributes, title: cell }, type === "file" ? baseName(cell) : cell);
     }
-    if (!isPath(cell)) return element("td", { ...attributes, title: cell?.reason }, cell && "-");
-    const callers = cell.names.slice(1, 1 + CALLERS_SHOWN).map((name) => ` ‹ ${name}`);
-    const title = [...cell.names, ...(cell.depth < cell.names.length ? [] : ["[pruned]"])].join("\n");
-    return element("td", { ...attributes, title }, cell.names[0], element("small", {}, callers));
+    const reason = cell && "reason" in cell ? cell.reason : null;
+    return element("td", { ...attributes, title: reason }, reason && "-");
 }

@@ -22,16 +22,12 @@ const titles = {
 };
 
 /**
- * A rate holds for the time before its point, and a level runs from one point to the next.
  * @param {[number, number][]} points
  * @param {number} time
- * @param {boolean} isRate
  */
-function valueAt(points, time, isRate) {
+function valueAt(points, time) {
     const next = points.findIndex(([at]) => at >= time);
-    if (next <= 0) return null;
-    const [[from, before], [to, after]] = [points[next - 1], points[next]];
-    return isRate ? after : before + ((after - before) * (time - from)) / (to - from);
+    return next > 0 ? points[next][1] : null;
 }
 
 /**
@@ -46,10 +42,10 @@ export function curveStrip({ metric, lines }) {
     const highest = lines.flatMap(({ points }) => points).reduce((most, [, value]) => Math.max(most, value), 1) * 1.05;
     /** @param {number} value */
     const yOf = (value) => HEIGHT - (value / highest) * (HEIGHT - TOP);
-    const key = withHues(lines).map(({ name }, index) => ({
-        name,
-        style: `height:0;width:22px;border-radius:0;border-top:2px ${DASHES[index % DASHES.length].style} var(${hueVariable("line", index)})`,
-    }));
+    const key = withHues(lines).map(({ name }, index) => {
+        const border = `2px ${DASHES[index % DASHES.length].style} var(${hueVariable("line", index)})`;
+        return { name, style: `height:0;width:22px;border-radius:0;border-top:${border}` };
+    });
     return {
         title: titles[metric] ?? metric,
         height: HEIGHT,
@@ -70,17 +66,16 @@ export function curveStrip({ metric, lines }) {
                 pen.strokeStyle = colourOf(hueVariable("line", repeatingHue(index)));
                 pen.setLineDash(key.length === lines.length ? DASHES[index % DASHES.length].canvas : []);
                 pen.beginPath();
-                if (points.length === 1) pen.arc(xOf(points[0][0]), yOf(points[0][1]), 2, 0, 2 * Math.PI);
-                points.forEach(([time, value], at) => {
-                    if (isRate && at > 0) pen.lineTo(xOf(points[at - 1][0]), yOf(value));
-                    if (!isRate || at > 0) pen.lineTo(xOf(time), yOf(value));
-                });
+                for (let at = 1; at < points.length; at++) {
+                    pen.lineTo(xOf(points[at - 1][0]), yOf(points[at][1]));
+                    pen.lineTo(xOf(points[at][0]), yOf(points[at][1]));
+                }
                 pen.stroke();
             });
         },
         describe(time, y) {
             const crossed = lines.flatMap(({ name, points }) => {
-                const value = valueAt(points, time, isRate);
+                const value = valueAt(points, time);
                 return value === null ? [] : [{ name, value, distance: Math.abs(yOf(value) - y) }];
             });
             const nearest = crossed.sort((left, right) => left.distance - right.distance).slice(0, 4);

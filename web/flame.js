@@ -5,14 +5,16 @@ import { describeScope, shareOf, showCost, toCallers } from "./costs.js";
 import { PRUNED } from "./cube.js";
 import { element, legend, note, onKeys, readout, shareTabStop } from "./dom.js";
 import { framesAlong, layOut, rootFrame } from "./frames.js";
+import { shortName } from "./names.js";
 import { searchTest } from "./search.js";
 import { changeState, linkTo, stateText } from "./state.js";
 import { showCount, showShare } from "./units.js";
 
 /** @typedef {import("./frames.js").Box} Box */
 
-const LEAST_WIDTH_FOR_A_NAME = 0.015;
+const LEAST_WIDTH_FOR_A_NAME = 0.025;
 const MOST_CHARACTERS = 250;
+const CHARACTER_PIXELS = 8; // generous, for the part of the window that is not the graph's
 
 /** @type {Map<Metric, (string | null)[]>} */
 const modulesByMetric = new Map();
@@ -140,26 +142,27 @@ export function drawFlameGraph(data, scope) {
         framesAlong(rootFrame(data.cube, scope, stateText("inverted") !== ""), stateText("zoom")),
     );
 
+    const room = innerWidth / CHARACTER_PIXELS;
     const drawn = boxes.map((box) => {
         const { frame, parent, row, left, width, hidden = 0 } = box;
+        const name = nameOf(data, box);
         const hue = hueVariable("fill", parent ? modules.indexOf(labels[frame.label].module) : -1);
         const classes = [
             hidden > 1 ? "narrow" : parent && frame.label === PRUNED && "pruned",
             row < zoomed.row && "above",
             matches && (hidden <= 1 && matches[frame.label] ? "match" : "no-match"),
         ];
-        return element(
-            "div",
-            {
-                id: box === zoomed ? "zoomed" : null,
-                class: classes.filter(Boolean).join(" "),
-                style: `left:${100 * left}%;width:${100 * width}%;--row:${row};--fill:var(${hue})`,
-                role: "treeitem",
-                "aria-level": row + 1,
-                tabindex: -1,
-            },
-            width >= LEAST_WIDTH_FOR_A_NAME && nameOf(data, box).slice(0, MOST_CHARACTERS),
-        );
+        const attributes = {
+            id: box === zoomed ? "zoomed" : null,
+            class: classes.filter(Boolean).join(" "),
+            style: `left:${100 * left}%;width:${100 * width}%;--row:${row};--fill:var(${hue})`,
+            role: "treeitem",
+            "aria-label": name.slice(0, MOST_CHARACTERS),
+            "aria-level": row + 1,
+            tabindex: -1,
+        };
+        const text = width >= LEAST_WIDTH_FOR_A_NAME && shortName(name, width * room).slice(0, MOST_CHARACTERS);
+        return element("div", attributes, text);
     });
     const style = `--rows:${boxes[boxes.length - 1].row + 1}`;
     const graph = element("div", { class: "flame", role: "tree", "aria-label": "Flame graph", style }, drawn);
@@ -167,9 +170,9 @@ export function drawFlameGraph(data, scope) {
     shareTabStop(graph, drawn[boxes.indexOf(zoomed)]);
     listen(graph, boxes, drawn, (box) => line.replaceChildren(...describe(data, scope, box)));
 
-    const key = modules.map((name, index) => ({
+    const key = [...modules, "other modules"].map((name, index) => ({
         name: name ?? "",
-        style: `background:var(${hueVariable("fill", index)})`,
+        style: `background:var(${hueVariable("fill", index < modules.length ? index : -1)})`,
     }));
     const toZoomed = zoomed.parent && toCallers(zoomed.frame.label);
     return [

@@ -9,7 +9,9 @@ import { showSeconds } from "./units.js";
 
 const LANE_GAP = 6;
 
-/** @typedef {{ lane: string, isFirst: boolean, top: number, starts: number[], ends: number[], names: number[] }} VisitRow */
+/**
+ * @typedef {{ lane: string, isFirst: boolean, top: number, starts: number[], ends: number[], names: number[] }} Level
+ */
 
 /** @param {Parts["trace"]} trace */
 function rowsOf(trace) {
@@ -27,7 +29,7 @@ function rowsOf(trace) {
 }
 
 /**
- * @param {VisitRow[]} rows
+ * @param {Level[]} rows
  * @param {number} count
  */
 function longestNames(rows, count) {
@@ -66,7 +68,7 @@ export function traceStrip(trace) {
             })),
         ),
         paint(pen, xOf, right) {
-            const [ink, other] = [colourOf("--ink"), colourOf(hueVariable("fill", -1))];
+            const [ink, inkOnFill, other] = ["--ink", "--ink-on-fill", hueVariable("fill", -1)].map(colourOf);
             /** @type {Map<number, string | CanvasPattern>} */
             const fills = new Map(coloured.map((name, index) => [name, colourOf(hueVariable("fill", index))]));
             fills.set(PRUNED, hatching(pen));
@@ -85,7 +87,7 @@ export function traceStrip(trace) {
                     paintedTo = from + width;
                     pen.fillStyle = fills.get(names[at]) ?? other;
                     pen.fillRect(from, top, width > 4 ? width - 1 : width, ROW_HEIGHT - 1);
-                    pen.fillStyle = ink;
+                    pen.fillStyle = names[at] === PRUNED ? ink : inkOnFill;
                     if (width > 30) {
                         pen.fillText(fitted(pen, trace.names[names[at]], width - 8), from + 4, top + ROW_HEIGHT / 2);
                     }

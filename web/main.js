@@ -40,7 +40,7 @@ function openSection(data, section) {
     find("main").replaceChildren(element("section", { "data-section": section.id }, bar, body));
     document.title = `${section.title} - ${find("h1").textContent?.slice(0, 100)} - ipro`;
     scrollTo(0, 0);
-    if (document.activeElement === document.body && stateText("section")) heading.focus();
+    if (stateText("section")) heading.focus({ preventScroll: true }); // so that Tab goes on from here
     return { section, controls, body };
 }
 

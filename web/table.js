@@ -50,10 +50,10 @@ function linesOf(id, columns, rows, limit) {
     const [opened, shut] = [idsIn(`open.${id}`), idsIn(`shut.${id}`)];
     /** @type {Line[][]} */
     const [lines, pending] = [[], []];
-    /** @type {(siblings: Row[], depth: number) => void} */
-    const enqueue = (siblings, depth) => {
+    /** @type {(siblings: Row[], depth: number, keepsOrder?: boolean) => void} */
+    const enqueue = (siblings, depth, keepsOrder) => {
         const sorted = [...siblings];
-        if (order) {
+        if (order && !keepsOrder) {
             sorted.sort((left, right) =>
                 compareCells(left.cells[order.column], right.cells[order.column], order.direction),
             );
@@ -66,7 +66,7 @@ function linesOf(id, columns, rows, limit) {
     enqueue(rows, 0);
     for (let line; lines.length < limit && (line = pending.pop()); ) {
         lines.push(line);
-        if (line.isOpen && line.row.children) enqueue(line.row.children(), line.depth + 1);
+        if (line.isOpen && line.row.children) enqueue(line.row.children(), line.depth + 1, line.row.childrenKeepOrder);
     }
     return { lines, hasMore: pending.length > 0 };
 }
@@ -167,8 +167,8 @@ function drawBody(id, lines, drawn) {
  * @param {Column[]} columns
  * @param {Row[]} rows
  */
-export function drawTable(id, title, columns, rows) {
-    const limit = stateIndex(`rows.${id}`, Infinity) || FIRST_ROWS;
+export function drawTable(id, title, columns, rows, firstRows = FIRST_ROWS) {
+    const limit = stateIndex(`rows.${id}`, Infinity) || firstRows;
     const { lines, hasMore } = linesOf(id, columns, rows, limit);
     const isTree = rows.some((row) => row.children);
     const body = drawBody(
@@ -176,7 +176,7 @@ export function drawTable(id, title, columns, rows) {
         lines,
         lines.map((line) => drawLine(id, columns, line, isTree)),
     );
-    const showMore = () => changeState({ [`rows.${id}`]: 2 * limit }, "replaceState");
+    const showMore = () => changeState({ [`rows.${id}`]: Math.max(2 * limit, FIRST_ROWS) }, "replaceState");
     return element(
         "div",
         { id: `${id}-table`, class: "card scrolls" },

@@ -18,16 +18,18 @@ type ColumnType =
     | "bytes"
     | "share"
     | "margin";
-/** The last names of a path, from its end upwards. */
+/** A key of its view's `paths`. */
 interface PathCell {
-    depth: number;
-    names: string[];
+    path: number;
 }
 type Cell = number | string | null | { reason: string } | PathCell;
 
 interface View {
     columns: { key: string | null; title: string | null; type: ColumnType }[];
     rows: Cell[][];
+    /** Each one's parent, or 0, and the index of its last name. */
+    paths: Record<number, [number, number]>;
+    names: string[];
     lead: string[];
     notes: string[];
 }
@@ -70,6 +72,7 @@ interface HeatMap {
     values: number[];
 }
 
+/** A point is a time, and the value since the point before. */
 interface Curve {
     metric: string;
     lines: { name: string; points: [number, number][] }[];
@@ -139,6 +142,7 @@ interface Row {
     cells: Cell[];
     /** Absent for a leaf. */
     children?: () => Row[];
+    childrenKeepOrder?: boolean;
     startsOpen?: boolean;
     /** What a click or Enter does. */
     choice?: Changes;

@@ -102,7 +102,7 @@ const struct ipro_command ipro_command_report = {
     .least_operands = 1,
     .most_operands = 1,
     .options = (const struct ipro_option *const[]){&view, &format, IPRO_FILTER_OPTIONS, &ipro_option_include,
-                                                   &ipro_option_exclude, &sort, &model, &all, &limit, &source, IPRO_LEAK_OPTIONS,
-                                                   &ipro_option_output, NULL},
+                                                   &ipro_option_exclude, &sort, &model, &all, &limit, &source,
+                                                   IPRO_LEAK_OPTIONS, &ipro_option_output, NULL},
     .run = report,
 };

@@ -10,16 +10,25 @@
 /* A path that only one rank of a thousand takes is light in the whole, and still worth keeping. */
 static const double least_share_of_one_place = 0.02;
 
+/* A variance adds up too, but its share means nothing. */
+static bool has_shares(const struct ipro_metric *metric)
+{
+    return metric->inclusive <= 0 && strcmp(metric->combine, "sum") == 0 &&
+           !(metric->unit && strchr(metric->unit, '^'));
+}
+
 static void choose_metrics(struct ipro_cube *cube, ipro_id first, size_t most)
 {
     const struct ipro_profile *profile = cube->profile;
     bool *has_values = ipro_alloc(profile->metrics.count, sizeof *has_values);
-    for (size_t i = 0; i < profile->values.count; i++)
-        has_values[profile->values.items[i].metric] |= profile->values.items[i].value != 0;
+    for (size_t i = 0; i < profile->values.count; i++) {
+        const struct ipro_value *value = &profile->values.items[i];
+        const struct ipro_context *context = &profile->contexts.items[value->context];
+        has_values[value->metric] |= value->value != 0 && (context->stack || context->region);
+    }
     for (ipro_id turn = 0; turn < profile->metrics.count; turn++) {
         ipro_id id = turn == 0 ? first : turn;
-        const struct ipro_metric *metric = &profile->metrics.items[id];
-        if (turn == first || !has_values[id] || metric->inclusive > 0 || strcmp(metric->combine, "sum") != 0)
+        if (turn == first || !has_values[id] || !has_shares(&profile->metrics.items[id]))
             continue;
         if (cube->metrics.count < most)
             IPRO_PUSH(cube->metrics, id);

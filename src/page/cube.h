@@ -16,7 +16,7 @@ struct ipro_label {
 
 struct ipro_cube {
     const struct ipro_profile *profile;
-    IPRO_VECTOR(ipro_id) metrics; /* that have values and add up along a path; the selection's comes first */
+    IPRO_VECTOR(ipro_id) metrics; /* that have values on paths, and add up along them; the selection's comes first */
     size_t metrics_left_out;
     IPRO_SET(struct ipro_label) labels;
     struct ipro_ranked_tree paths;  /* of labels: a context's stack, or its regions if it has no stack */

@@ -116,11 +116,17 @@ static bool write_top_rows(const struct ipro_page *page, const char *view, const
     return true;
 }
 
+/* Even `true` has CPU time that no sample covers, and figures of the whole process. */
 static bool is_empty(const struct ipro_profile *profile)
 {
-    for (size_t i = 0; i < profile->values.count; i++)
-        if (profile->values.items[i].value != 0)
+    for (size_t i = 0; i < profile->values.count; i++) {
+        const struct ipro_context *context = &profile->contexts.items[profile->values.items[i].context];
+        bool is_in_code =
+            context->stack &&
+            !ipro_function_is_mark(profile, ipro_stack_function(profile, context->stack), IPRO_MARK_UNSAMPLED);
+        if (profile->values.items[i].value != 0 && (is_in_code || context->region))
             return false;
+    }
     return profile->edges.count == 1 && profile->spans.count == 1 && profile->events.count == 1;
 }
 
@@ -130,8 +136,8 @@ void ipro_page_overview(const struct ipro_page *page, FILE *stream)
     fputs("<section id=\"overview\">\n", stream);
     write_figures(profile, stream);
     if (is_empty(profile))
-        fputs("<h2>This profile is empty</h2>\n<p class=\"lead\">Nothing was measured, or nothing passes the filters. "
-              "Give the program a few seconds of work under ipro run.</p>\n",
+        fputs("<h2>This profile is empty</h2>\n<p class=\"lead\">It has no samples and no regions, or none that "
+              "pass the filters.</p>\n",
               stream);
     write_verdict(page, stream);
     bool has_notes = write_top_rows(page, "summary", "Top functions", stream);

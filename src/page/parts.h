@@ -22,7 +22,7 @@ static inline size_t ipro_scaled(size_t limit, double scale)
 void ipro_page_header(const struct ipro_page *page, FILE *stream);
 void ipro_page_overview(const struct ipro_page *page, FILE *stream);
 
-/* False, with nothing to free, if there is no such view or it has no rows. */
+/* False, with nothing to free, if there is no such view or it has no result. */
 bool ipro_page_build_view(struct ipro_table *table, const struct ipro_page *page, const char *name,
                           const struct ipro_view_options *options);
 /* Null if the table has no column with that key. */

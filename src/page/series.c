@@ -1,8 +1,10 @@
 /* SPDX-License-Identifier: MIT */
-/* The timeline's curves: CPU use and memory, a line for each process. */
+/* The timeline's curves: CPU use and memory, a line for each process. A point holds for the time since the one before.
+ */
 #include "page/parts.h"
 
 #include "base/units.h"
+#include "profile/heap.h"
 
 #include <math.h>
 
@@ -10,8 +12,9 @@ enum { MOST_LINES = 64, MOST_POINTS = 600, DIGITS = 5 };
 
 static const struct curve {
     const char *metric;
-    bool is_rate; /* over the time since the point before, and not a level at one moment */
-} curves[] = {{"cpu_use", true}, {"resident_bytes", false}, {"heap_bytes", false}, {"mapped_bytes", false}};
+    bool is_rate;
+} curves[] = {
+    {IPRO_SERIES_CPU, true}, {IPRO_SERIES_RESIDENT, false}, {IPRO_SERIES_HEAP, false}, {IPRO_SERIES_MAPPED, false}};
 
 typedef IPRO_VECTOR(struct ipro_point) point_list;
 
@@ -31,13 +34,13 @@ static struct ipro_point join_points(const struct curve *curve, const struct ipr
         double since = i > 0 ? points[i].time - points[i - 1].time : 0;
         amount += points[i].value * since;
         seconds += since;
-        joined = !curve->is_rate && points[i].value > joined.value ? points[i] : joined;
+        joined.value = fmax(joined.value, points[i].value);
     }
     joined.value = curve->is_rate && seconds > 0 ? amount / seconds : joined.value;
     return joined;
 }
 
-/* The first point stays, since a rate's line starts there. Gives whether any were joined. */
+/* The first point stays, since the line starts there. Gives whether any were joined. */
 static bool write_points(struct ipro_json *json, const struct curve *curve, point_list *points, size_t limit)
 {
     ipro_sort(points->items, points->count, sizeof *points->items, earliest_first, NULL);

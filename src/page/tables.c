@@ -7,7 +7,7 @@
 
 #include <string.h>
 
-enum { MOST_ROWS = 5000, MOST_NOTES = 200, MOST_NAMES_IN_A_PATH = 40 };
+enum { MOST_ROWS = 5000, MOST_NOTES = 200 };
 
 /* The page shows these in ways of its own. */
 static const char *const drawn_views[] = {"summary",        "verdict",    "tree",           "callers",
@@ -30,7 +30,9 @@ bool ipro_page_build_view(struct ipro_table *table, const struct ipro_page *page
     if (!view->name)
         return false;
     view->build(table, page->selection, options);
-    if (table->cells.count > 0)
+    /* That a search for mistakes found none is a result too, and only then do these have a lead. */
+    bool is_search = view->build == ipro_view_leaks || view->build == ipro_view_errors;
+    if (table->cells.count > 0 || (is_search && table->lead.count > 0))
         return true;
     ipro_table_free(table);
     return false;
@@ -44,23 +46,44 @@ struct ipro_cell ipro_page_cell(const struct ipro_table *table, size_t row, cons
     return ipro_null(NULL);
 }
 
-static void write_path(struct ipro_json *json, const struct ipro_table *table, ipro_id path)
+/* Only those of the rows on the page. Rows share most of their callers, and paths most of their names. */
+static void write_paths(struct ipro_json *json, const struct ipro_table *table, size_t row_count)
 {
-    ipro_json_open(json, NULL, '{');
-    ipro_json_number(json, "depth", table->paths.items[path].depth);
-    ipro_json_open(json, "names", '[');
-    for (size_t count = 0; path && count < MOST_NAMES_IN_A_PATH; path = table->paths.items[path].parent, count++)
-        ipro_json_text(json, NULL, table->paths.items[path].name);
-    ipro_json_close(json, ']');
+    bool *is_used = ipro_alloc(table->paths.count, sizeof *is_used);
+    for (size_t i = 0; i < row_count * table->column_count; i++)
+        for (ipro_id path = table->cells.items[i].kind == IPRO_CELL_PATH ? table->cells.items[i].path : 0;
+             path && !is_used[path]; path = table->paths.items[path].parent)
+            is_used[path] = true;
+    IPRO_SET(const char *) names;
+    ipro_set_init(&names.set, sizeof *names.items, sizeof *names.items);
+    ipro_json_open(json, "paths", '{');
+    for (ipro_id path = 1; path < table->paths.count; path++) {
+        if (!is_used[path])
+            continue;
+        char key[16];
+        snprintf(key, sizeof key, "%u", path);
+        ipro_json_open(json, key, '[');
+        ipro_json_number(json, NULL, table->paths.items[path].parent);
+        ipro_json_number(json, NULL, ipro_set_add(&names.set, &table->paths.items[path].name));
+        ipro_json_close(json, ']');
+    }
     ipro_json_close(json, '}');
+    ipro_json_open(json, "names", '[');
+    for (size_t id = 0; id < names.count; id++)
+        ipro_json_text(json, NULL, id > 0 ? names.items[id] : "");
+    ipro_json_close(json, ']');
+    ipro_set_free(&names.set);
+    free(is_used);
 }
 
-static void write_cell(struct ipro_json *json, const struct ipro_table *table, const struct ipro_cell *cell)
+static void write_cell(struct ipro_json *json, const struct ipro_cell *cell)
 {
     if (cell->kind == IPRO_CELL_NUMBER) {
         ipro_json_rounded(json, NULL, cell->number, 12);
     } else if (cell->kind == IPRO_CELL_PATH) {
-        write_path(json, table, cell->path);
+        ipro_json_open(json, NULL, '{');
+        ipro_json_number(json, "path", cell->path);
+        ipro_json_close(json, '}');
     } else if (cell->kind == IPRO_CELL_NULL && cell->reason) {
         ipro_json_open(json, NULL, '{');
         ipro_json_text(json, "reason", cell->reason);
@@ -116,10 +139,11 @@ static void write_table(struct ipro_json *json, const char *name, const struct i
     for (size_t row = 0; row < count && row < limit; row++) {
         ipro_json_open(json, NULL, '[');
         for (size_t column = 0; column < table->column_count; column++)
-            write_cell(json, table, &ipro_table_row(table, row)[column]);
+            write_cell(json, &ipro_table_row(table, row)[column]);
         ipro_json_close(json, ']');
     }
     ipro_json_close(json, ']');
+    write_paths(json, table, count < limit ? count : limit);
     write_sentences(json, table, count > limit ? count - limit : 0, scale);
     ipro_json_close(json, '}');
 }

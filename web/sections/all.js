@@ -8,6 +8,7 @@ import { callTree, functions } from "./functions.js";
 import { heatMap } from "./heat-map.js";
 import { overviewOf } from "./overview.js";
 import { panes } from "./panes.js";
+import { run } from "./run.js";
 import { source } from "./source.js";
 import { timeline } from "./timeline.js";
 
@@ -26,13 +27,14 @@ const known = [
     timeline,
     heap,
     sectionOfViews("leaks", "Leaks", { leaks: "" }),
+    sectionOfViews("errors", "Memory errors", { errors: "" }),
     sectionOfViews("processes", "Processes", {
         processes: "",
         threads: "Threads",
-        memory: "Memory",
+
         modules: "Modules",
     }),
-    sectionOfViews("run", "Run and machine", { metadata: "" }),
+    run,
 ];
 
 /** @param {Data} data */

@@ -22,9 +22,7 @@ function drawMatrix({ ranks, span, bytes, messages, pruned }) {
     const counts = stateText("traffic") === "messages";
     const ranksWord = span === 1 ? "rank" : "ranks";
     return [
-        lead(
-            `${counts ? "Messages" : "Bytes"} from rank to rank: point-to-point and one-sided traffic, and no collectives`,
-        ),
+        lead(`${counts ? "Messages" : "Bytes"} from rank to rank: point-to-point and one-sided, without collectives`),
         prunedNotice(pruned),
         drawGrid({
             id: "matrix",

@@ -17,18 +17,24 @@ export const flameGraph = {
     draw: (data) => drawFlameGraph(data, data.cube.scope()),
 };
 
+const heapTitles = {
+    heap: "Who held it at the peak",
+    churn: "Who allocated most often",
+    "heap-regions": "By region",
+    "heap-sizes": "Sizes of blocks",
+    mappings: "Anonymous mappings",
+    memory: "Resident memory",
+};
+
 /** @type {Section} */
 export const heap = {
     id: "heap",
     title: "Heap",
-    views: ["heap"],
-    hasData: (data) => Boolean(data.tables.views.heap),
+    views: Object.keys(heapTitles),
+    hasData: (data) => Object.keys(heapTitles).some((name) => name in data.tables.views),
     controls: (data) => (data.cube.metric("peak_bytes") ? controlsOf(data) : []),
     draw(data) {
         const atPeak = data.cube.metric("peak_bytes");
-        return [
-            atPeak && drawFlameGraph(data, data.cube.scope(atPeak)),
-            drawViews(data, { heap: "Where it was allocated" }),
-        ];
+        return [atPeak && drawFlameGraph(data, data.cube.scope(atPeak)), drawViews(data, heapTitles)];
     },
 };

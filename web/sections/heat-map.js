@@ -21,9 +21,10 @@ export const heatMap = {
     ],
     draw({ heatMaps }) {
         const map = heatMaps.maps.find(({ of }) => of === stateText("map")) ?? heatMaps.maps[0];
+        const overThreads = map.by === "rank" ? " and summed over its threads" : "";
         const sentence =
             map.of === "region"
-                ? `Wall time in each region, with those inside it, by ${map.by}${map.by === "rank" ? " and summed over its threads" : ""}`
+                ? `Wall time in each region, with those inside it, by ${map.by}${overThreads}`
                 : `Each function's own ${map.metric}, by ${map.by}`;
         return [
             lead(sentence),
