@@ -43,9 +43,9 @@ def open_flame_graph(browser: Browser, state: str = "") -> tuple[Page, float]:
 
 def zooms(page: Page) -> Iterator[float]:
     """Into frames all over the graph, and out again."""
-    for tenth in range(10):
+    for tenth in range(1, 11):
         frames = "const frames = document.querySelectorAll('.flame div')"
-        yield milliseconds(page, f"{frames}; frames[Math.floor(frames.length * {(tenth / 10) ** 3}) + 1].click()")
+        yield milliseconds(page, f"{frames}; frames[Math.ceil((frames.length - 1) * {(tenth / 10) ** 3})].click()")
         yield milliseconds(page, "document.querySelector('.flame div').click()")
 
 

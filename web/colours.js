@@ -10,6 +10,12 @@ const HUES = 7;
  */
 export const hueVariable = (kind, index) => `--${kind}-${index >= 0 && index < HUES ? index : "other"}`;
 
+/**
+ * The same fill as a class, which a browser applies to hundreds of elements faster than a variable.
+ * @param {number} index
+ */
+export const hueClass = (index) => hueVariable("fill", index).slice("--".length);
+
 /** @param {number} index */
 export const repeatingHue = (index) => index % HUES;
 

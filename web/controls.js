@@ -21,10 +21,11 @@ export function chooser(key, title, options) {
     return {
         element: element("label", {}, title, select),
         sync() {
-            select.selectedIndex = Math.max(
+            const index = Math.max(
                 0,
                 options.findIndex(({ value }) => value === stateText(key)),
             );
+            if (select.selectedIndex !== index) select.selectedIndex = index;
         },
     };
 }

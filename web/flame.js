@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
 // The flame graph, with its root on top. Boxes are elements, so their names are text and the keyboard reaches them.
-import { hueVariable, withHues } from "./colours.js";
+import { hueClass, hueVariable, withHues } from "./colours.js";
 import { describeScope, shareOf, showCost, toCallers } from "./costs.js";
 import { PRUNED } from "./cube.js";
 import { element, legend, note, onKeys, readout, shareTabStop } from "./dom.js";
@@ -14,6 +14,7 @@ import { showCount, showShare } from "./units.js";
 
 const LEAST_WIDTH_FOR_A_NAME = 0.025;
 const MOST_CHARACTERS = 250;
+const ROW_PIXELS = 22;
 const CHARACTER_PIXELS = 8; // generous, for the part of the window that is not the graph's
 
 /** @type {Map<Metric, (string | null)[]>} */
@@ -146,16 +147,18 @@ export function drawFlameGraph(data, scope) {
     const drawn = boxes.map((box) => {
         const { frame, parent, row, left, width, hidden = 0 } = box;
         const name = nameOf(data, box);
-        const hue = hueVariable("fill", parent ? modules.indexOf(labels[frame.label].module) : -1);
+        const hue = hueClass(parent ? modules.indexOf(labels[frame.label].module) : -1);
         const classes = [
+            hue,
             hidden > 1 ? "narrow" : parent && frame.label === PRUNED && "pruned",
+            width >= LEAST_WIDTH_FOR_A_NAME && "named",
             row < zoomed.row && "above",
             matches && (hidden <= 1 && matches[frame.label] ? "match" : "no-match"),
         ];
         const attributes = {
             id: box === zoomed ? "zoomed" : null,
             class: classes.filter(Boolean).join(" "),
-            style: `left:${100 * left}%;width:${100 * width}%;--row:${row};--fill:var(${hue})`,
+            style: `left:${100 * left}%;width:${100 * width}%;top:${row * ROW_PIXELS}px`,
             role: "treeitem",
             "aria-label": name.slice(0, MOST_CHARACTERS),
             "aria-level": row + 1,
@@ -164,7 +167,7 @@ export function drawFlameGraph(data, scope) {
         const text = width >= LEAST_WIDTH_FOR_A_NAME && shortName(name, width * room).slice(0, MOST_CHARACTERS);
         return element("div", attributes, text);
     });
-    const style = `--rows:${boxes[boxes.length - 1].row + 1}`;
+    const style = `height:${(boxes[boxes.length - 1].row + 1) * ROW_PIXELS}px`;
     const graph = element("div", { class: "flame", role: "tree", "aria-label": "Flame graph", style }, drawn);
     const line = readout("Click a frame to zoom. With the keyboard: arrows move, Enter zooms, Escape shows all.");
     shareTabStop(graph, drawn[boxes.indexOf(zoomed)]);

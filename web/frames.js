@@ -99,7 +99,7 @@ export function framesAlong(root, zoom) {
  * @typedef {{ frame: Frame, parent: Box | null, row: number, left: number, width: number, hidden?: number }} Box
  */
 
-const MOST_BOXES = 1200;
+const MOST_BOXES = 600;
 const MOST_ROWS_ABOVE = 30;
 const MOST_ROWS_BELOW = 120;
 
@@ -151,7 +151,7 @@ export function layOut(chain) {
         if (index === 0 || index >= chain.length - MOST_ROWS_ABOVE) above.push(parent);
     }
     const zoomed = above[above.length - 1];
-    for (let leastWidth = 1 / 600; ; leastWidth *= 1.5) {
+    for (let leastWidth = 1 / 600; ; leastWidth *= 1.25) {
         const below = boxesBelow(zoomed, leastWidth);
         if (below) return { zoomed, boxes: [...above.slice(0, -1), ...below] };
     }

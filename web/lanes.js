@@ -8,6 +8,7 @@ import { GUTTER, ROW_HEIGHT } from "./strips.js";
 import { showSeconds } from "./units.js";
 
 const LANE_GAP = 6;
+const LEAST_WIDTH_FOR_A_CUT_NAME = 60;
 
 /**
  * @typedef {{ lane: string, isFirst: boolean, top: number, starts: number[], ends: number[], names: number[] }} Level
@@ -38,6 +39,29 @@ function longestNames(rows, count) {
     return withHues(
         [...seconds.keys()].filter((name) => name !== PRUNED).sort((left, right) => seconds[right] - seconds[left]),
     );
+}
+
+/**
+ * The visits in sight, at most one to a pixel. They are grouped, since changing a canvas's colour is slow.
+ * @param {Level[]} rows
+ * @param {(time: number) => number} xOf
+ * @param {number} right
+ */
+function blocksByName(rows, xOf, right) {
+    /** @type {Map<number, { left: number, top: number, width: number }[]>} */
+    const blocks = new Map();
+    for (const { top, starts, ends, names } of rows) {
+        for (let at = 0, paintedTo = GUTTER; at < starts.length && xOf(starts[at]) < right; at++) {
+            const left = Math.max(Math.round(xOf(starts[at])), paintedTo);
+            const end = Math.min(Math.round(xOf(ends[at])), right);
+            if (end < left || end === paintedTo) continue;
+            const width = Math.max(end - left, 1);
+            paintedTo = left + width;
+            if (!blocks.has(names[at])) blocks.set(names[at], []);
+            blocks.get(names[at])?.push({ left, top, width });
+        }
+    }
+    return blocks;
 }
 
 /** @param {CanvasRenderingContext2D} pen */
@@ -72,26 +96,23 @@ export function traceStrip(trace) {
             /** @type {Map<number, string | CanvasPattern>} */
             const fills = new Map(coloured.map((name, index) => [name, colourOf(hueVariable("fill", index))]));
             fills.set(PRUNED, hatching(pen));
-            for (const { lane, isFirst, top, starts, ends, names } of rows) {
-                pen.textAlign = "right";
-                pen.fillStyle = ink;
-                if (isFirst) pen.fillText(fitted(pen, lane, GUTTER - 12), GUTTER - 10, top + ROW_HEIGHT / 2);
-                pen.textAlign = "left";
-                for (let at = 0, paintedTo = GUTTER; at < starts.length && xOf(starts[at]) < right; at++) {
-                    const [from, to] = [
-                        Math.max(Math.round(xOf(starts[at])), paintedTo),
-                        Math.min(Math.round(xOf(ends[at])), right),
-                    ];
-                    if (to < from || (to === from && from === paintedTo)) continue; // that pixel has its visit
-                    const width = Math.max(to - from, 1);
-                    paintedTo = from + width;
-                    pen.fillStyle = fills.get(names[at]) ?? other;
-                    pen.fillRect(from, top, width > 4 ? width - 1 : width, ROW_HEIGHT - 1);
-                    pen.fillStyle = names[at] === PRUNED ? ink : inkOnFill;
-                    if (width > 30) {
-                        pen.fillText(fitted(pen, trace.names[names[at]], width - 8), from + 4, top + ROW_HEIGHT / 2);
-                    }
+            pen.textAlign = "left";
+            for (const [name, blocks] of blocksByName(rows, xOf, right)) {
+                pen.fillStyle = fills.get(name) ?? other;
+                for (const { left, top, width } of blocks) {
+                    pen.fillRect(left, top, width > 4 ? width - 1 : width, ROW_HEIGHT - 1);
                 }
+                pen.fillStyle = name === PRUNED ? ink : inkOnFill;
+                const fullWidth = pen.measureText(trace.names[name]).width;
+                for (const { left, top, width } of blocks) {
+                    if (width - 8 < Math.min(fullWidth, LEAST_WIDTH_FOR_A_CUT_NAME)) continue;
+                    pen.fillText(fitted(pen, trace.names[name], width - 8), left + 4, top + ROW_HEIGHT / 2);
+                }
+            }
+            pen.textAlign = "right";
+            pen.fillStyle = ink;
+            for (const { lane, isFirst, top } of rows) {
+                if (isFirst) pen.fillText(fitted(pen, lane, GUTTER - 12), GUTTER - 10, top + ROW_HEIGHT / 2);
             }
         },
         describe(time, y) {

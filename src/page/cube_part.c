@@ -9,7 +9,7 @@
 
 #include <math.h>
 
-enum { MOST_PATHS = 150000, MOST_PLACES = 6000, MOST_CELLS = 1000000, MOST_METRICS = 48, CELL_DIGITS = 4 };
+enum { MOST_PATHS = 150000, MOST_PLACES = 6000, MOST_CELLS = 600000, MOST_METRICS = 48, CELL_DIGITS = 4 };
 
 /* A metric's value on one path at one place. They are kept in runs of one metric and place. */
 struct cell {
@@ -225,11 +225,11 @@ static void say_what_was_pruned(struct ipro_json *json, const struct cut *cut, s
         ipro_json_pruned(json, "The page keeps the heaviest %s of %s call paths; [pruned] holds the cost of the rest.",
                          ipro_show_count((double)cut->path_limit).text, paths.text);
     if (cut->detail_limit < cut->path_limit)
-        ipro_json_pruned(
-            json,
-            "For a single location it keeps the heaviest %s of %s call paths; [pruned] holds the cost of the rest. "
-            "A page made with --rank, --process or --thread has more.",
-            ipro_show_count((double)cut->detail_limit).text, paths.text);
+        ipro_json_pruned(json,
+                         "For a single location the page keeps the heaviest %s of %s call paths; [pruned] holds the "
+                         "cost of the rest. "
+                         "A page made with --rank, --process or --thread has more.",
+                         ipro_show_count((double)cut->detail_limit).text, paths.text);
     if (place_limit < cube->places.weighty_count)
         ipro_json_pruned(json, "It keeps the busiest %s of %s locations; [pruned] holds the cost of the rest.",
                          ipro_show_count((double)place_limit).text,

@@ -8,7 +8,7 @@
 
 #include <math.h>
 
-enum { MOST_LINES = 64, MOST_POINTS = 600, DIGITS = 5 };
+enum { MOST_LINES = 32, MOST_POINTS = 600, DIGITS = 5 };
 
 static const struct curve {
     const char *metric;

@@ -7,7 +7,7 @@
 
 #include <math.h>
 
-enum { MOST_LANES = 64, MOST_ROWS = 12, MOST_VISITS = 100000, MOST_BLOCKS_IN_A_ROW = 1000 };
+enum { MOST_LANES = 32, MOST_ROWS = 12, MOST_VISITS = 50000, MOST_BLOCKS_IN_A_ROW = 1000 };
 static const double rounding_seconds = 1e-9;
 
 struct visit {
