@@ -60,7 +60,7 @@ export function curveStrip({ metric, lines }) {
             }
             pen.rect(GUTTER, 0, right - GUTTER, HEIGHT + 2);
             pen.clip();
-            pen.lineWidth = key.length === lines.length ? 1.75 : 1;
+            pen.lineWidth = key.length === lines.length ? 2 : 1;
 
             lines.forEach(({ points }, index) => {
                 pen.strokeStyle = colourOf(hueVariable("line", repeatingHue(index)));

@@ -2,6 +2,9 @@
 // Unpacks the parts that src/page/page.c wrote into the document.
 import { Cube } from "./cube.js";
 
+// TypeScript 4.8 does not know it.
+const { DecompressionStream } = /** @type {any} */ (window);
+
 /** @param {string} base64 */
 async function unpack(base64) {
     const text = atob(base64);

@@ -165,6 +165,3 @@ interface Strip {
     paint(pen: CanvasRenderingContext2D, xOf: (time: number) => number, width: number): void;
     describe(time: number, y: number): string;
 }
-
-// TypeScript 4.8 does not know it yet.
-declare const DecompressionStream: new (format: "deflate") => ReadableWritablePair<Uint8Array, Uint8Array>;

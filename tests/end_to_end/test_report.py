@@ -34,6 +34,7 @@ def text_of(profile, *options, **settings):
 def test_help_lists_every_view_and_format(ipro):
     listed = re.findall(r"^ {10}([\w-]+)", ipro.output("report", "--help"), re.MULTILINE)
     assert listed == VIEWS + MARKED_VIEWS + PARALLEL_VIEWS + FORMATS + [
+        "html",
         "visit",
         "total",
         "hybrid-v2",
