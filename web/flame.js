@@ -15,7 +15,7 @@ import { showCount, showShare } from "./units.js";
 const LEAST_WIDTH_FOR_A_NAME = 0.025;
 const MOST_CHARACTERS = 250;
 const ROW_PIXELS = 22;
-const CHARACTER_PIXELS = 8; // generous, for the part of the window that is not the graph's
+const CHARACTER_PIXELS = 8.7; // generous, for the part of the window that is not the graph's
 
 /** @type {Map<Metric, (string | null)[]>} */
 const modulesByMetric = new Map();
