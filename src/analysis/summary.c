@@ -145,9 +145,10 @@ void ipro_view_summary(struct ipro_table *table, const struct ipro_selection *se
         is_explained |= strcmp(profile->notes.items[id].topic, "not-sampled") == 0;
     if (!options->brief && profile->spans.count > 1)
         ipro_table_note(table, "The program is parallel: see --view pop, imbalance and mpi.");
-    if (selection->whole.samples < FEW_SAMPLES && !is_explained)
+    bool has_few = selection->whole.samples < FEW_SAMPLES;
+    if (has_few && !is_explained && !options->brief) /* after a run, the verdict says so */
         ipro_table_note(table, "Too few samples to rank functions; give it a few seconds of work.");
-    else if (selection->unsampled > selection->whole.value / 10 && !is_explained)
+    if (!has_few && selection->unsampled > selection->whole.value / 10 && !is_explained)
         ipro_table_note(table,
                         IPRO_MARK_UNSAMPLED " is CPU time that no sample covers: starting and ending processes, and "
                                             "threads that end before a sample is due. What those ran is understated.");

@@ -3,6 +3,7 @@
 
 const struct ipro_view ipro_views[] = {
     {"summary", "the run and its hottest functions", ipro_view_summary},
+    {"verdict", "what is wrong, how much could be won, and what to try", ipro_view_verdict},
     {"flat", "each function: its own cost, and with what it calls", ipro_view_flat},
     {"tree", "call paths from the root down", ipro_view_tree},
     {"callers", "each function's cost, split by who called it", ipro_view_callers},

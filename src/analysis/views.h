@@ -34,6 +34,7 @@ ipro_view_function ipro_view_summary, ipro_view_flat, ipro_view_tree, ipro_view_
     ipro_view_pop, ipro_view_nodes, ipro_view_imbalance, ipro_view_mpi, ipro_view_mpi_sites, ipro_view_mpi_regions,
     ipro_view_mpi_sizes, ipro_view_mpi_matrix, ipro_view_heap, ipro_view_churn, ipro_view_leaks, ipro_view_heap_regions,
     ipro_view_heap_sizes, ipro_view_mappings, ipro_view_memory, ipro_view_memory_timeline, ipro_view_errors;
+ipro_view_function ipro_view_verdict;
 
 /* All that is known of the run, into the table's meta. */
 void ipro_add_run_meta(struct ipro_table *table, const struct ipro_profile *profile);

@@ -6,6 +6,8 @@
 #include "base/set.h"
 #include "base/strings.h"
 
+#include <stdbool.h>
+
 enum ipro_column_type {
     IPRO_COLUMN_TEXT,
     IPRO_COLUMN_FUNCTION, /* may lose its parameters and template arguments to fit a terminal */
@@ -63,6 +65,7 @@ struct ipro_table {
     const struct ipro_column *columns;
     size_t column_count;
     size_t indent;                       /* for each level of a path, in text */
+    bool is_list;                        /* of sentences: in text a row is a paragraph, beside its first cell */
     IPRO_VECTOR(struct ipro_cell) cells; /* row after row */
     IPRO_SET(struct ipro_path_node) paths;
     IPRO_VECTOR(struct ipro_meta) meta;

@@ -160,6 +160,7 @@ void ipro_print_run_result(struct ipro_run_result *result, bool is_saved)
             print_briefly(ipro_view_errors, &selection);
         if (ipro_profile_number(&result->profile, IPRO_KEY_LEAK_SCANS) > 0)
             print_briefly(ipro_view_leaks, &selection);
+        print_briefly(ipro_view_verdict, &selection);
     }
     ipro_selection_free(&selection);
     if (result->kept_as)

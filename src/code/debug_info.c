@@ -20,6 +20,7 @@ struct search {
     struct ipro_addresses addresses;
     struct ipro_strings *strings;
     bool is_fortran;
+    const char *producer;
     IPRO_SET(struct known_origin) origins;
 };
 
@@ -122,7 +123,9 @@ static ipro_id add_scope(struct search *search, Dwarf_Die *entry, ipro_id parent
                              source_attributes(search, &origin, DW_AT_decl_file, DW_AT_decl_line));
     const struct known_origin *function = &search->origins.items[known];
     return IPRO_SET_ADD(search->info->scopes, parent, function->name, function->origin, function->declared,
-                        source_attributes(search, entry, DW_AT_call_file, DW_AT_call_line));
+                        source_attributes(search, entry, DW_AT_call_file, DW_AT_call_line),
+                        parent ? NULL
+                               : ipro_intern_owned(search->strings, ipro_optimisation_of(entry, search->producer)));
 }
 
 /* Gives the entry's scope if it covers any address, and otherwise 0. */
@@ -189,9 +192,9 @@ static size_t search_unit(struct search *search, Dwarf_CU *unit, Dwarf_Die *root
     }
     if (placed == 0)
         return 0;
-    const char *producer = text_attribute(described, DW_AT_producer);
-    if (producer)
-        IPRO_SET_ADD(search->info->producers, ipro_intern(search->strings, producer));
+    search->producer = text_attribute(described, DW_AT_producer);
+    if (search->producer)
+        IPRO_SET_ADD(search->info->producers, ipro_intern(search->strings, search->producer));
     visit_children(search, described, 0, false, 0);
     return placed;
 }

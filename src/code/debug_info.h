@@ -22,6 +22,7 @@ struct ipro_scope {
     const void *origin; /* the same for all copies of a function within a unit */
     struct ipro_source_line declared;
     struct ipro_source_line called;
+    const char *optimisation; /* NULL for an inlined call */
 };
 
 struct ipro_debug_place {
@@ -48,5 +49,7 @@ void ipro_debug_info_free(struct ipro_debug_info *info);
 
 /* With its namespaces and classes, for an entry that has no linkage name. The caller frees it; NULL if nameless. */
 char *ipro_qualified_name(Dwarf_Die *entry);
+/* The level that a function was compiled at, as in "-O2". The caller frees it; NULL if the debug info does not tell. */
+char *ipro_optimisation_of(Dwarf_Die *function, const char *producer);
 
 #endif

@@ -75,10 +75,10 @@ static void add_frames(struct ipro_naming *naming, const struct namer *namer, si
         ipro_id called = IPRO_SET_FIND(namer->symbol_names, .origin = scope->origin);
         const char *name = called ? namer->symbol_names.items[called].name : scope->name;
         if (name)
-            IPRO_PUSH(naming->frames, {name, scope->declared, source});
+            IPRO_PUSH(naming->frames, {name, scope->declared, source, outermost_scope(namer, index)->optimisation});
         source = scope->called;
     }
-    IPRO_PUSH(naming->frames, {function, scope->declared, source});
+    IPRO_PUSH(naming->frames, {function, scope->declared, source, scope->optimisation});
 
     struct ipro_named_frame *frames = naming->frames.items;
     for (size_t low = first, high = naming->frames.count - 1; low < high; low++, high--) {

@@ -10,6 +10,7 @@ struct ipro_named_frame {
     const char *function;
     struct ipro_source_line declared;
     struct ipro_source_line source;
+    const char *optimisation;
 };
 
 struct ipro_naming {

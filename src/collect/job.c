@@ -105,6 +105,8 @@ static void reap_children(struct ipro_job *job)
         double user = seconds_of(usage.ru_utime), system = seconds_of(usage.ru_stime);
         job->user_seconds += user;
         job->system_seconds += system;
+        job->page_faults += (double)(usage.ru_minflt + usage.ru_majflt);
+        job->major_page_faults += (double)usage.ru_majflt;
         if ((double)usage.ru_maxrss * 1024 > job->peak_rss_bytes)
             job->peak_rss_bytes = (double)usage.ru_maxrss * 1024;
         IPRO_PUSH(job->events, {.kind = IPRO_LIFE_REAPED_BY_IPRO,

@@ -20,8 +20,10 @@ struct ipro_job {
     uint64_t end_ns;
     uint64_t told_to_end_ns; /* when the last SIGTERM, SIGINT, SIGHUP or SIGQUIT came; 0 if none did */
     uint64_t terminated_ns;  /* when the last SIGTERM came */
-    double user_seconds;     /* these three are of the processes that have been reaped */
+    double user_seconds;     /* these five are of the processes that have been reaped */
     double system_seconds;
+    double page_faults;
+    double major_page_faults;
     double peak_rss_bytes;
     ipro_life_events events;
 

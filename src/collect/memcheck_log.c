@@ -63,7 +63,7 @@ static ipro_id add_frame(struct ipro_profile *profile, const char *line)
             ? IPRO_SET_ADD(profile->modules, .name = ipro_intern(&profile->strings, ipro_base_name(place + 3)))
             : 0;
     ipro_id function =
-        IPRO_SET_ADD(profile->functions, ipro_intern(&profile->strings, name), IPRO_UNKNOWN, module, file);
+        IPRO_SET_ADD(profile->functions, ipro_intern(&profile->strings, name), IPRO_UNKNOWN, module, file, NULL);
     ipro_id frame = IPRO_SET_ADD(profile->frames, IPRO_UNKNOWN, colon ? strtol(colon + 1, NULL, 10) : IPRO_UNKNOWN,
                                  false, function, file);
     free(name);

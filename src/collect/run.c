@@ -40,6 +40,8 @@ static void add_outcome(struct ipro_profile *profile, const struct ipro_run_stat
     ipro_profile_set_number(profile, "cpu_time", job->user_seconds + job->system_seconds);
     ipro_profile_set_number(profile, "user_time", job->user_seconds);
     ipro_profile_set_number(profile, "system_time", job->system_seconds);
+    ipro_profile_set_number(profile, "page_faults", job->page_faults);
+    ipro_profile_set_number(profile, "major_page_faults", job->major_page_faults);
     ipro_profile_set_number(profile, "peak_rss_bytes", job->peak_rss_bytes);
     struct ipro_io_bytes io;
     if (!ipro_children_io(&io))
@@ -88,6 +90,7 @@ static int write_profile(struct ipro_run_state *run, struct ipro_error *error)
     add_own_events(&recording, run);
     ipro_collect(&result->profile, &recording, &run->held, run->options->full_detail);
     ipro_recording_free(&recording);
+    ipro_add_schedules(&result->profile, &run->schedules);
     ipro_memcheck_drain(&run->memcheck);
     if (run->memcheck.path)
         ipro_add_memcheck_log(&result->profile, run->memcheck.log.items, run->memcheck.log.count);
@@ -111,6 +114,7 @@ static void poll_once(struct ipro_run_state *run)
     ipro_job_poll(&run->job, run->watch.least_interval_ns);
     ipro_held_files_update(&run->held, run->spool.fd);
     ipro_watch_poll(&run->watch);
+    ipro_schedules_poll(&run->schedules, &run->watch);
     ipro_memcheck_drain(&run->memcheck);
 }
 
@@ -183,12 +187,14 @@ static int finish(struct ipro_run_state *run, struct ipro_error *error)
     if (run->shard.path && ipro_guardian_fork(&run->guardian, &run->job))
         ipro_rank_run_take_over(run);
     ipro_watch_init(&run->watch, &run->spool, run->options->measuring.heap ? HEAP_POLL_NS : POLL_NS);
+    ipro_schedules_init(&run->schedules);
     supervise(run);
     ipro_watch_free(&run->watch);
     run->result->stage = IPRO_RUN_ENDED;
     run->result->wait_status = run->job.wait_status;
     run->result->has_summary = !run->shard.path;
     int status = write_profile(run, error);
+    ipro_schedules_free(&run->schedules);
     return status == 0 ? 0 : ipro_run_keep_spool(run, status, error);
 }
 

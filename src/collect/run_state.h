@@ -8,6 +8,7 @@
 #include "collect/job.h"
 #include "collect/memcheck.h"
 #include "collect/run.h"
+#include "collect/schedules.h"
 #include "collect/shards.h"
 #include "collect/watch.h"
 
@@ -24,6 +25,7 @@ struct ipro_run_state {
     int own_pid;
     struct ipro_held_files held;
     struct ipro_watch watch;
+    struct ipro_schedules schedules;
     struct ipro_memcheck memcheck;
     struct ipro_io_bytes io_before;
     bool was_outlived;

@@ -88,7 +88,7 @@ static ipro_id add_frame(struct ipro_profile *profile, const struct ipro_named_f
                          uint64_t address, bool inlined)
 {
     ipro_id function = IPRO_SET_ADD(profile->functions, named->function, line_or_unknown(named->declared), module,
-                                    ipro_profile_add_file(profile, named->declared.file));
+                                    ipro_profile_add_file(profile, named->declared.file), named->optimisation);
     return IPRO_SET_ADD(profile->frames, (int64_t)address, line_or_unknown(named->source), inlined, function,
                         ipro_profile_add_file(profile, named->source.file));
 }

@@ -39,6 +39,8 @@ static const struct rule {
     {"failed_allocations", sum, false},
     {"user_time", sum, true},
     {"system_time", sum, true},
+    {"page_faults", sum, true},
+    {"major_page_faults", sum, true},
     {"read_bytes", sum, true},
     {"written_bytes", sum, true},
     {"storage_read_bytes", sum, true},

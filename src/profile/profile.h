@@ -58,7 +58,8 @@ struct ipro_function {
     const char *name;
     int64_t line;
     ipro_id module;
-    ipro_id file; /* key */
+    ipro_id file;             /* key */
+    const char *optimisation; /* as in "-O2" */
 };
 
 struct ipro_frame {
@@ -155,6 +156,15 @@ struct ipro_event {
     ipro_id peer;
 };
 
+/* What the kernel's scheduler had counted for a thread when ipro last looked. Times are seconds. */
+struct ipro_schedule {
+    const char *cores; /* that it may run on, as in "0-3,7" */
+    double cpu_time;
+    double system_time;
+    double queue_time; /* ready to run, but without a core */
+    ipro_id location;
+};
+
 struct ipro_profile {
     struct ipro_strings strings;
     IPRO_SET(struct ipro_metadata) metadata;
@@ -173,6 +183,7 @@ struct ipro_profile {
     IPRO_SET(struct ipro_span_value) spans;
     IPRO_SET(struct ipro_point) series;
     IPRO_SET(struct ipro_event) events;
+    IPRO_SET(struct ipro_schedule) schedules;
     IPRO_VECTOR(struct ipro_value) values; /* those of one context, location and metric add up */
 };
 

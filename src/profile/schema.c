@@ -8,11 +8,12 @@
 #define NO_KEY 0
 
 // clang-format off
-#define TEXT(type, field, required) {#field, offsetof(struct type, field), IPRO_FIELD_TEXT, required, NULL}
-#define INTEGER(type, field) {#field, offsetof(struct type, field), IPRO_FIELD_INTEGER, false, NULL}
-#define REAL(type, field) {#field, offsetof(struct type, field), IPRO_FIELD_REAL, false, NULL}
+#define TEXT(type, field, required) {#field, offsetof(struct type, field), IPRO_FIELD_TEXT, required, NULL, false}
+#define ADDED_TEXT(type, field) {#field, offsetof(struct type, field), IPRO_FIELD_TEXT, false, NULL, true}
+#define INTEGER(type, field) {#field, offsetof(struct type, field), IPRO_FIELD_INTEGER, false, NULL, false}
+#define REAL(type, field) {#field, offsetof(struct type, field), IPRO_FIELD_REAL, false, NULL, false}
 #define REFERENCE(type, field, target, required) \
-    {#field, offsetof(struct type, field), IPRO_FIELD_REFERENCE, required, #target}
+    {#field, offsetof(struct type, field), IPRO_FIELD_REFERENCE, required, #target, false}
 
 const struct ipro_entity ipro_entities[] = {
     {ENTITY(metadata, ipro_metadata), KEY_THROUGH(ipro_metadata, key), false, {
@@ -34,7 +35,8 @@ const struct ipro_entity ipro_entities[] = {
         TEXT(ipro_function, name, true),
         REFERENCE(ipro_function, module, modules, false),
         REFERENCE(ipro_function, file, files, false),
-        INTEGER(ipro_function, line)}},
+        INTEGER(ipro_function, line),
+        ADDED_TEXT(ipro_function, optimisation)}},
     {ENTITY(frames, ipro_frame), KEY_THROUGH(ipro_frame, file), false, {
         REFERENCE(ipro_frame, function, functions, true),
         INTEGER(ipro_frame, address),
@@ -96,6 +98,12 @@ const struct ipro_entity ipro_entities[] = {
         REAL(ipro_event, duration),
         REFERENCE(ipro_event, peer, locations, false),
         INTEGER(ipro_event, bytes)}},
+    {ENTITY(schedules, ipro_schedule), NO_KEY, true, {
+        REFERENCE(ipro_schedule, location, locations, true),
+        TEXT(ipro_schedule, cores, false),
+        REAL(ipro_schedule, cpu_time),
+        REAL(ipro_schedule, system_time),
+        REAL(ipro_schedule, queue_time)}},
     {0},
 };
 // clang-format on

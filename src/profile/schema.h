@@ -14,6 +14,7 @@ struct ipro_field {
     enum ipro_field_type type;
     bool required;
     const char *target; /* of a reference: this part, to an earlier item, or one listed before it */
+    bool is_addition;   /* earlier files lack it */
 };
 
 enum { IPRO_MAX_FIELDS = 7 };

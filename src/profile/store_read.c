@@ -81,9 +81,10 @@ static bool read_field(struct reader *reader, sqlite3_value *cell, const struct 
     return !is_null || !field->required;
 }
 
-static bool has_table(const struct reader *reader, const char *name)
+/* With NULL for `column`, whether the table is there. */
+static bool has_column(const struct reader *reader, const char *table, const char *column)
 {
-    return sqlite3_table_column_metadata(reader->database, "main", name, NULL, NULL, NULL, NULL, NULL, NULL) ==
+    return sqlite3_table_column_metadata(reader->database, "main", table, column, NULL, NULL, NULL, NULL, NULL) ==
            SQLITE_OK;
 }
 
@@ -98,12 +99,13 @@ static int finish_table(const struct reader *reader, sqlite3_stmt *rows, int sta
 
 static int read_entity(struct reader *reader, const struct ipro_entity *entity)
 {
-    if (entity->optional && !has_table(reader, entity->name))
+    if (entity->optional && !has_column(reader, entity->name, NULL))
         return 0;
     const struct ipro_set *targets[IPRO_MAX_FIELDS] = {0};
     char *query = ipro_format("SELECT id");
     for (int i = 0; entity->fields[i].name; i++) {
-        ipro_append(&query, ",", "%s", entity->fields[i].name);
+        bool is_absent = entity->fields[i].is_addition && !has_column(reader, entity->name, entity->fields[i].name);
+        ipro_append(&query, ",", "%s", is_absent ? "NULL" : entity->fields[i].name);
         if (entity->fields[i].target)
             targets[i] = ipro_entity_set(ipro_entity_named(entity->fields[i].target), reader->profile);
     }

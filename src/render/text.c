@@ -3,9 +3,9 @@
  * text after the main one are dropped from the right. Last go the columns of numbers, also from the right. */
 #include "render/cells.h"
 
+#include "base/fit.h"
 #include "base/text.h"
 #include "render/chart.h"
-#include "render/fit.h"
 
 #include <string.h>
 
@@ -165,16 +165,46 @@ static char *note_on_dropped_numbers(const struct ipro_table *table, const text_
     return note;
 }
 
+static void write_paragraph(FILE *stream, const struct ipro_table *table, const struct ipro_cell *row, size_t margin,
+                            size_t width)
+{
+    char *head = ipro_cell_for_people(table, table->columns[0].type, row);
+    size_t lines = 0;
+    for (size_t index = 1; index < table->column_count; index++) {
+        const struct ipro_column *column = &table->columns[index];
+        if (!column->title || row[index].kind == IPRO_CELL_NULL)
+            continue;
+        char *text = ipro_cell_for_people(table, column->type, &row[index]);
+        char *line = lines > 0 ? ipro_format("%s: %s", column->title, text) : ipro_format("%s", text);
+        fprintf(stream, "%*s%*s", (int)margin, lines++ > 0 ? "" : head, GAP, "");
+        ipro_write_wrapped(stream, line, width > margin + GAP ? width - margin - GAP : 0, margin + GAP);
+        free(line);
+        free(text);
+    }
+    free(head);
+}
+
+static void write_list(FILE *stream, const struct ipro_table *table, size_t width)
+{
+    size_t margin = measure_column(table, 0).width;
+    fprintf(stream, "%s%*s%*s%s\n", table->lead.count > 0 ? "\n" : "", (int)margin, table->columns[0].title, GAP, "",
+            table->columns[1].title);
+    for (size_t row = 0; row < ipro_table_row_count(table); row++)
+        write_paragraph(stream, table, ipro_table_row(table, row), margin, width);
+}
+
 void ipro_render_text(const struct ipro_table *table, FILE *stream, size_t width)
 {
     for (size_t i = 0; i < table->lead.count; i++) {
         char *line = ipro_text_printable(table->lead.items[i]);
-        ipro_write_wrapped(stream, line, width);
+        ipro_write_wrapped(stream, line, width, 0);
         free(line);
     }
     ipro_write_chart(stream, &table->chart, width);
     ipro_note_list notes = ipro_notes_for_people(table);
-    if (table->cells.count > 0) {
+    if (table->cells.count > 0 && table->is_list) {
+        write_list(stream, table, width);
+    } else if (table->cells.count > 0) {
         text_layout layout = lay_out(table, width);
         char *dropped = note_on_dropped_numbers(table, &layout);
         if (dropped)
@@ -187,7 +217,7 @@ void ipro_render_text(const struct ipro_table *table, FILE *stream, size_t width
     }
     fputs(notes.count > 0 && table->lead.count + table->cells.count > 0 ? "\n" : "", stream);
     for (size_t i = 0; i < notes.count; i++) {
-        ipro_write_wrapped(stream, notes.items[i], width);
+        ipro_write_wrapped(stream, notes.items[i], width, 0);
         free(notes.items[i]);
     }
     free(notes.items);

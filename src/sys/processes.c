@@ -7,6 +7,7 @@
 #include <fcntl.h>
 #include <string.h>
 #include <time.h>
+#include <unistd.h>
 
 static char *read_process_file(int pid, const char *name, size_t limit, size_t *size)
 {
@@ -88,6 +89,48 @@ bool ipro_live_resident(int pid, struct ipro_resident *resident)
                                            1024 * field_of(status, "\nVmHWM:")};
     free(status);
     return is_live;
+}
+
+static char *read_thread_file(int folder_fd, int tid, const char *name)
+{
+    char path[64];
+    snprintf(path, sizeof path, "%d/%s", tid, name);
+    return ipro_read_file(folder_fd, path, 1024, NULL);
+}
+
+static bool read_thread(int folder_fd, struct ipro_live_thread *thread)
+{
+    enum { FIELDS_FROM_NAME_TO_SYSTEM_TIME = 13 };
+    char *times = read_thread_file(folder_fd, thread->tid, "schedstat");
+    char *status = read_thread_file(folder_fd, thread->tid, "stat");
+    char *field = status ? strrchr(status, ')') : NULL; /* the name may hold anything */
+    for (int i = 0; field && i < FIELDS_FROM_NAME_TO_SYSTEM_TIME; i++)
+        field = strchr(field + 1, ' ');
+    if (times && field) {
+        thread->system_seconds = strtod(field, NULL) / (double)sysconf(_SC_CLK_TCK);
+        thread->cpu_seconds = strtod(times, &field) / 1e9;
+        thread->queue_seconds = strtod(field, NULL) / 1e9;
+        sched_getaffinity(thread->tid, sizeof thread->cores, &thread->cores);
+    }
+    free(status);
+    free(times);
+    return thread->cpu_seconds > 0;
+}
+
+ipro_thread_list ipro_live_threads(int pid)
+{
+    ipro_thread_list threads = {0};
+    char *path = ipro_format("/proc/%d/task", pid);
+    DIR *folder = opendir(path);
+    for (const struct dirent *entry; folder && (entry = readdir(folder));) {
+        struct ipro_live_thread thread = {.tid = (int)strtol(entry->d_name, NULL, 10)};
+        if (thread.tid > 0 && read_thread(dirfd(folder), &thread))
+            IPRO_PUSH(threads, thread);
+    }
+    if (folder)
+        closedir(folder);
+    free(path);
+    return threads;
 }
 
 bool ipro_children_io(struct ipro_io_bytes *io)

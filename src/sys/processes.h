@@ -5,6 +5,7 @@
 
 #include "base/memory.h"
 
+#include <sched.h>
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -31,6 +32,19 @@ struct ipro_resident {
 
 /* In bytes. False when the process has gone. */
 bool ipro_live_resident(int pid, struct ipro_resident *resident);
+
+struct ipro_live_thread {
+    int tid;
+    double cpu_seconds;
+    double system_seconds;
+    double queue_seconds; /* ready to run, but without a core */
+    cpu_set_t cores;      /* empty if they are not known */
+};
+
+typedef IPRO_VECTOR(struct ipro_live_thread) ipro_thread_list;
+
+/* None when the process has gone, or the kernel keeps no scheduler statistics. The caller frees `items`. */
+ipro_thread_list ipro_live_threads(int pid);
 
 struct ipro_io_bytes {
     double read; /* through any descriptor: files, pipes, terminals */

@@ -15,7 +15,7 @@ import zlib
 import pytest
 from harness import ROOT, Ipro, Profile, folded_weight, seconds
 
-VIEWS = ["summary", "flat", "tree", "callers", "lines", "modules", "threads", "processes", "metadata"]
+VIEWS = ["summary", "verdict", "flat", "tree", "callers", "lines", "modules", "threads", "processes", "metadata"]
 MARKED_VIEWS = ["regions", "runtime-report", "loops", "counters", "calls", "arcs", "score"]
 PARALLEL_VIEWS = ["pop", "nodes", "imbalance", "mpi", "mpi-sites", "mpi-regions", "mpi-sizes", "mpi-matrix"]
 FORMATS = ["text", "csv", "json", "markdown"]

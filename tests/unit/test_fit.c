@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: MIT */
 #include "unit.h"
 
+#include "base/fit.h"
 #include "base/memory.h"
 #include "base/text.h"
-#include "render/fit.h"
 
 static void any_text_fits_any_width_and_stays_valid(void **state)
 {

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-#include "render/fit.h"
+#include "base/fit.h"
 
 #include "base/text.h"
 
@@ -73,7 +73,14 @@ void ipro_text_fit(char *text, size_t width, bool is_function)
     head_end[0] = head_end[1] = '.';
 }
 
-void ipro_write_wrapped(FILE *stream, const char *text, size_t width)
+char *ipro_function_label(const char *name, size_t width)
+{
+    char *label = ipro_text_printable(name);
+    ipro_text_fit(label, width, true);
+    return label;
+}
+
+void ipro_write_wrapped(FILE *stream, const char *text, size_t width, size_t indent)
 {
     do {
         const char *end = end_within(text, width < 2 ? 2 : width);
@@ -81,5 +88,6 @@ void ipro_write_wrapped(FILE *stream, const char *text, size_t width)
         end = space && space > text ? space : end;
         fprintf(stream, "%.*s\n", (int)(end - text), text);
         text = end + strspn(end, " ");
+        fprintf(stream, "%*s", *text ? (int)indent : 0, "");
     } while (*text);
 }

@@ -1,0 +1,98 @@
+/* SPDX-License-Identifier: MIT */
+/* The rule `waiting`: for most of the run no thread worked, or queued for a core. Waits in MPI have their own rules. */
+#include "analysis/verdict/rules.h"
+
+#include "profile/regions.h"
+
+#include <math.h>
+
+static const double least_share = 0.5, least_seconds = 0.1, much_storage_bytes_per_second = 1e6;
+
+struct activity {
+    double window; /* wall seconds in which it could have worked */
+    double ready;  /* summed over threads */
+    double longest;
+};
+
+/* By process, with the whole run in entry 0. The caller frees it. */
+static struct activity *activities_of(const struct ipro_study *study)
+{
+    const struct ipro_profile *profile = study->profile;
+    struct activity *activities = ipro_alloc(profile->locations.count, sizeof *activities);
+    for (ipro_id id = 1; id < profile->locations.count; id++) {
+        double ready = study->loads[id].busy * study->loads[id].stretch;
+        ipro_id process = ipro_location_process(profile, id);
+        activities[0].ready += ready;
+        activities[0].longest = fmax(activities[0].longest, ready);
+        activities[process].ready += process ? ready : 0;
+        activities[process].longest = fmax(activities[process].longest, ready);
+    }
+    activities[0].window = study->elapsed;
+    activities[0].ready += fmax(ipro_profile_number(profile, "paused_cpu_time"), 0) * study->stretch;
+    for (size_t i = 0; i < study->processes; i++)
+        activities[study->job.processes[i].location].window = ipro_outside_mpi(&study->job.processes[i].pop);
+    return activities;
+}
+
+/* The region in which one thread spent the most wall time beyond its CPU time, if that is most of the wait. */
+static const char *idlest_region(const struct ipro_study *study, double wait)
+{
+    const struct ipro_profile *profile = study->profile;
+    ipro_id cpu_time = ipro_profile_find_metric(profile, IPRO_METRIC_CPU_TIME),
+            mpi_time = ipro_profile_find_metric(profile, IPRO_METRIC_MPI_TIME);
+    ipro_region_places places = ipro_region_figures_load(profile);
+    for (size_t i = 0; places.count > 1 && i < profile->values.count; i++) {
+        const struct ipro_value *value = &profile->values.items[i];
+        ipro_id region = profile->contexts.items[value->context].region;
+        if (value->metric == cpu_time || value->metric == mpi_time)
+            places.items[IPRO_SET_FIND(places, .region = region, .location = value->location)].figures.self -=
+                value->value;
+    }
+    const char *name = NULL;
+    double most = wait / 2;
+    for (size_t id = 1; id < places.count; id++) {
+        if (places.items[id].figures.self > most) {
+            most = places.items[id].figures.self;
+            name = profile->regions.items[places.items[id].region].name;
+        }
+    }
+    ipro_set_free(&places.set);
+    return name;
+}
+
+static const char *advise(const struct ipro_study *study, struct ipro_finding *finding)
+{
+    const struct ipro_profile *profile = study->profile;
+    double stored =
+        ipro_profile_number(profile, "storage_read_bytes") + ipro_profile_number(profile, "storage_written_bytes");
+    if (stored > much_storage_bytes_per_second * ipro_profile_number(profile, "wall_time"))
+        return ipro_finding_text(finding,
+                                 "It moved %s to or from a disk: sync less often, or try its files in /dev/shm.",
+                                 ipro_show_bytes(stored).text);
+    return "Samples do not show waits: find the calls that block with strace -f -c -w, and shorten or overlap them.";
+}
+
+bool ipro_judge_waiting(const struct ipro_study *study, struct ipro_finding *finding)
+{
+    struct activity *activities = activities_of(study);
+    bool is_of_ranks = study->is_of_job && study->processes > 1;
+    ipro_id busiest = 0;
+    double most_wait = is_of_ranks ? 0 : study->elapsed - activities[0].longest;
+    for (size_t i = 0; is_of_ranks && i < study->processes; i++) {
+        ipro_id rank = study->job.processes[i].location;
+        busiest = !busiest || activities[rank].window > activities[busiest].window ? rank : busiest;
+        most_wait = fmax(most_wait, activities[rank].window - activities[rank].longest);
+    }
+    /* Threads that work at the same time leave more of the run empty than this, and the bound allows for that. */
+    double wait = activities[busiest].window - activities[busiest].ready;
+    free(activities);
+    if (!(wait >= least_share * study->elapsed) || wait < least_seconds)
+        return false;
+    finding->gain = most_wait / study->elapsed;
+    finding->place = (struct ipro_place){.region = idlest_region(study, wait), .location = busiest};
+    finding->evidence = ipro_finding_text(
+        finding, "For %s of the run it waits: for a sleep, a lock, input or output%s.",
+        ipro_show_share(wait / study->elapsed).text, study->profile->schedules.count > 1 ? "" : ", or a core");
+    finding->advice = advise(study, finding);
+    return true;
+}
