@@ -3,6 +3,7 @@
 #include "page/parts.h"
 
 #include "base/units.h"
+#include "render/cells.h"
 #include "render/html.h"
 
 enum { TOP_ROWS = 15 };
@@ -59,6 +60,19 @@ static void write_figures(const struct ipro_profile *profile, FILE *stream)
     fputs("</dl>\n", stream);
 }
 
+/* Views end with many of the same notes, and each is shown once. */
+static void write_new_notes(FILE *stream, const struct ipro_table *table, struct ipro_strings *said)
+{
+    ipro_note_list notes = ipro_notes_for_people(table);
+    for (size_t i = 0; i < notes.count; i++) {
+        size_t count = said->count;
+        const char *note = ipro_intern_owned(said, notes.items[i]);
+        if (said->count > count)
+            ipro_html_element(stream, "p", "class=\"note\"", note);
+    }
+    free(notes.items);
+}
+
 static void write_sentence(FILE *stream, const struct ipro_table *table, size_t row, const char *key)
 {
     struct ipro_cell cell = ipro_page_cell(table, row, key);
@@ -68,52 +82,58 @@ static void write_sentence(FILE *stream, const struct ipro_table *table, size_t 
     free(attributes);
 }
 
-static void write_verdict(const struct ipro_page *page, FILE *stream)
+static void write_finding(FILE *stream, const struct ipro_table *table, size_t row)
+{
+    struct ipro_cell gain = ipro_page_cell(table, row, "gain");
+    fputs("<li><div class=\"gain\">", stream);
+    if (gain.kind == IPRO_CELL_NUMBER) {
+        fputs("at most", stream);
+        ipro_html_element(stream, "b", "", ipro_show_share(gain.number).text);
+    } else {
+        fputs("<b>-</b>", stream);
+    }
+    fputs("</div><div>", stream);
+    write_sentence(stream, table, row, "finding");
+    write_sentence(stream, table, row, "where");
+    write_sentence(stream, table, row, "advice");
+    fputs("</div>", stream);
+    write_sentence(stream, table, row, "rule");
+    fputs("</li>\n", stream);
+}
+
+static void write_verdict(const struct ipro_page *page, struct ipro_strings *said, FILE *stream)
 {
     struct ipro_table table;
-    if (!ipro_page_build_view(&table, page, "verdict", &(struct ipro_view_options){.model = page->options.model}))
+    if (!ipro_page_build_view(&table, page, "verdict",
+                              &(struct ipro_view_options){.is_for_people = true, .model = page->options.model}))
         return;
-    fputs("<h2>Verdict</h2>\n<ol class=\"verdict card\">\n", stream);
-    for (size_t row = 0; row < ipro_table_row_count(&table); row++) {
-        struct ipro_cell gain = ipro_page_cell(&table, row, "gain");
-        fputs("<li><div class=\"gain\">", stream);
-        if (gain.kind == IPRO_CELL_NUMBER) {
-            fputs("at most", stream);
-            ipro_html_element(stream, "b", "", ipro_show_share(gain.number).text);
-            fputs("to be won", stream);
-        } else if (gain.kind == IPRO_CELL_NULL && gain.reason) {
-            ipro_html_text(stream, gain.reason);
-        }
-        fputs("</div><div>", stream);
-        write_sentence(stream, &table, row, "finding");
-        write_sentence(stream, &table, row, "where");
-        write_sentence(stream, &table, row, "advice");
-        fputs("</div>", stream);
-        write_sentence(stream, &table, row, "rule");
-        fputs("</li>\n", stream);
-    }
+    ipro_html_element(stream, "h2", "", table.lead.count > 0 ? table.lead.items[0] : "Verdict");
+    fputs("\n<ol class=\"verdict card\">", stream);
+    for (size_t row = 0; row < ipro_table_row_count(&table); row++)
+        write_finding(stream, &table, row);
     fputs("</ol>\n", stream);
+    write_new_notes(stream, &table, said);
     ipro_table_free(&table);
 }
 
 /* The last line of a lead is about the rows; the figures above say the rest. */
-static bool write_top_rows(const struct ipro_page *page, const char *view, const char *title, FILE *stream)
+static void write_top_rows(const struct ipro_page *page, const char *view, const char *title, struct ipro_strings *said,
+                           FILE *stream)
 {
     struct ipro_view_options options = page->options;
     struct ipro_table table;
     options.brief = true;
     options.limit = options.limit ? options.limit : TOP_ROWS;
     if (!ipro_page_build_view(&table, page, view, &options))
-        return false;
+        return;
     fprintf(stream, "<h2>%s</h2>\n", title);
     if (table.lead.count > 0)
         ipro_html_element(stream, "p", "class=\"lead\"", table.lead.items[table.lead.count - 1]);
     fprintf(stream, "<div id=\"top-%s\">", view);
     ipro_html_rows(stream, &table);
     fputs("</div>\n", stream);
-    ipro_html_notes(stream, &table);
+    write_new_notes(stream, &table, said);
     ipro_table_free(&table);
-    return true;
 }
 
 /* Even `true` has CPU time that no sample covers, and figures of the whole process. */
@@ -139,10 +159,10 @@ void ipro_page_overview(const struct ipro_page *page, FILE *stream)
         fputs("<h2>This profile is empty</h2>\n<p class=\"lead\">It has no samples and no regions, or none that "
               "pass the filters.</p>\n",
               stream);
-    write_verdict(page, stream);
-    bool has_notes = write_top_rows(page, "summary", "Top functions", stream);
-    write_top_rows(page, "regions", "Regions", stream);
-    for (size_t id = 1; !has_notes && id < profile->notes.count; id++)
-        ipro_html_element(stream, "p", "class=\"note\"", profile->notes.items[id].text);
+    struct ipro_strings said = {0};
+    write_verdict(page, &said, stream);
+    write_top_rows(page, "summary", "Top functions", &said, stream);
+    write_top_rows(page, "regions", "Regions", &said, stream);
+    ipro_strings_free(&said);
     fputs("</section>\n", stream);
 }

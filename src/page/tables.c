@@ -30,8 +30,9 @@ bool ipro_page_build_view(struct ipro_table *table, const struct ipro_page *page
     if (!view->name)
         return false;
     view->build(table, page->selection, options);
-    /* That a search for mistakes found none is a result too, and only then do these have a lead. */
-    bool is_search = view->build == ipro_view_leaks || view->build == ipro_view_errors;
+    /* That a search found nothing is a result too. These have a lead only if they searched. */
+    bool is_search =
+        view->build == ipro_view_leaks || view->build == ipro_view_errors || view->build == ipro_view_verdict;
     if (table->cells.count > 0 || (is_search && table->lead.count > 0))
         return true;
     ipro_table_free(table);

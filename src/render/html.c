@@ -102,7 +102,7 @@ void ipro_html_rows(FILE *stream, const struct ipro_table *table)
     free(is_shown);
 }
 
-void ipro_html_notes(FILE *stream, const struct ipro_table *table)
+static void write_notes(FILE *stream, const struct ipro_table *table)
 {
     ipro_note_list notes = ipro_notes_for_people(table);
     for (size_t i = 0; i < notes.count; i++) {
@@ -122,7 +122,7 @@ void ipro_render_html(const struct ipro_table *table, FILE *stream, size_t width
     for (size_t i = 0; i < table->lead.count; i++)
         ipro_html_element(stream, "p", "class=\"lead\"", table->lead.items[i]);
     ipro_html_rows(stream, table);
-    ipro_html_notes(stream, table);
+    write_notes(stream, table);
     fputs("</main>\n", stream);
     ipro_html_end(stream);
 }

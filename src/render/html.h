@@ -17,6 +17,6 @@ void ipro_html_begin(FILE *stream, const char *title, const char *script_hash);
 void ipro_html_end(FILE *stream);
 
 void ipro_html_rows(FILE *stream, const struct ipro_table *table);
-void ipro_html_notes(FILE *stream, const struct ipro_table *table);
+
 
 #endif
