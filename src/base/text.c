@@ -35,7 +35,7 @@ char *ipro_text_printable(const char *text)
         uint32_t character = ipro_utf8_next(&text);
         if (character < 0x20 || (character >= 0x7f && character < 0xa0))
             end += sprintf(end, "\\x%02x", character);
-        else if (character == IPRO_REPLACEMENT_CHARACTER)
+        else if (character >= IPRO_REPLACEMENT_CHARACTER && character <= 0xffff) /* XML forbids the last two */
             end = stpcpy(end, IPRO_REPLACEMENT_TEXT);
         else
             end = mempcpy(end, start, (size_t)(text - start));

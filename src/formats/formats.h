@@ -26,6 +26,7 @@ extern const struct ipro_format ipro_formats[];
 /* Recognises the file by its content, and reads it into a profile that has just been initialised. */
 int ipro_read_profile(struct ipro_profile *profile, const char *path, struct ipro_error *error);
 
-ipro_format_writer ipro_folded_write, ipro_trace_write, ipro_talp_write, ipro_massif_write, ipro_filter_write;
+ipro_format_writer ipro_folded_write, ipro_trace_write, ipro_talp_write, ipro_massif_write, ipro_filter_write,
+    ipro_svg_write, ipro_dot_write;
 
 #endif

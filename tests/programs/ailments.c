@@ -163,9 +163,9 @@ static void leaks(void)
 
 int main(int argc, char **argv)
 {
-    static const struct mode modes[] = {MODE(hot_spot),    MODE(serial_hot_spot), MODE(crowd),
-                                        MODE(churn),       MODE(system_calls),    MODE(page_faults),
-                                        MODE(waiting),     MODE(arithmetic),      MODE(leaks)};
+    static const struct mode modes[] = {MODE(hot_spot), MODE(serial_hot_spot), MODE(crowd),
+                                        MODE(churn),    MODE(system_calls),    MODE(page_faults),
+                                        MODE(waiting),  MODE(arithmetic),      MODE(leaks)};
     double since = seconds_of(CLOCK_MONOTONIC);
     is_cured = argc > 2;
     for (size_t i = 0; argc > 1 && i < sizeof modes / sizeof *modes; i++)

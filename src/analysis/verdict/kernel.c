@@ -78,6 +78,18 @@ static struct kernel_use kernel_use_of(const struct ipro_study *study)
     return use;
 }
 
+static bool is_sampled_code(const struct ipro_study *study, ipro_id stack, ipro_id unused)
+{
+    (void)unused;
+    return study->roles[stack].role != IPRO_ROLE_UNSAMPLED && study->roles[stack].role != IPRO_ROLE_IPRO;
+}
+
+static bool is_blamed_on(const struct ipro_study *study, ipro_id stack, ipro_id culprit)
+{
+    return is_sampled_code(study, stack, 0) && ipro_stack_function(study->profile, ipro_blame_program(study, stack)) ==
+                                                   ipro_stack_function(study->profile, culprit);
+}
+
 bool ipro_judge_page_faults(const struct ipro_study *study, struct ipro_finding *finding)
 {
     struct kernel_use use = kernel_use_of(study);
@@ -85,9 +97,13 @@ bool ipro_judge_page_faults(const struct ipro_study *study, struct ipro_finding 
         return false;
     double major = ipro_profile_number(study->profile, "major_page_faults");
     finding->gain = use.time.bound;
-    /* A fault is sampled at the instruction that touched the page, so only a hot line can hold most of them. */
-    struct ipro_culprit line = ipro_find_culprit(study, ipro_has_role, IPRO_ROLE_PROGRAM, ipro_blame_program);
-    finding->place.stack = line.cpu > use.time.cpu / 2 && use.time.cpu > study->busy / 2 ? line.stack : 0;
+    /* A fault is sampled at the instruction that touched the page, so a line must hold them if it is hot enough. In a
+     * virtual machine part of a fault's time is not counted as the kernel's, but still lies there. */
+    struct ipro_culprit line = ipro_find_culprit(study, is_sampled_code, 0, ipro_blame_program);
+    if (line.cpu + use.time.cpu - study->busy > line.cpu / 2) {
+        finding->place.stack = line.stack;
+        finding->gain = fmax(finding->gain, ipro_weigh(study, is_blamed_on, line.stack).bound);
+    }
     finding->evidence = ipro_finding_text(finding, "The kernel takes %s of the run, with %s page faults.",
                                           ipro_show_share(use.time.share).text, ipro_show_amount(use.faults).text);
     finding->advice = major > use.faults / 10

@@ -128,8 +128,9 @@ bool ipro_judge_tiny_messages(const struct ipro_study *study, struct ipro_findin
     struct traffic traffic = traffic_of(study);
     if (seconds == 0 || !is_mostly_tiny(study, &traffic))
         return false;
-    /* Sending costs each rank time of its own, so with fewer messages the busiest may be another. */
-    finding->gain = (study->whole.elapsed_time - balance_of(study).mean) / study->elapsed;
+    /* Sending costs each rank time of its own, so with fewer calls the busiest may be another. Measuring them goes too.
+     */
+    finding->gain = (study->whole.elapsed_time - balance_of(study).mean) / study->elapsed + study->own_share;
     finding->place = (struct ipro_place){.stack = study->profile->stacks.items[traffic.tiniest].parent,
                                          .region = ipro_region_behind(study, mpi_seconds_in)};
     finding->evidence = ipro_finding_text(

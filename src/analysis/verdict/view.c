@@ -85,7 +85,7 @@ static const char *describe_place(const struct ipro_study *study, const struct i
         ipro_append(&text, ", ", "rank %jd", (intmax_t)location->rank);
     else if (place->location)
         ipro_append(&text, ", ", "%s %s", location->kind, ipro_label(finding, location->name));
-    return text ? ipro_intern_owned(finding->strings, text) : "the whole run";
+    return ipro_intern_owned(finding->strings, text);
 }
 
 static void add_row(struct ipro_table *table, const struct ipro_study *study, struct ranked *ranked,
@@ -98,6 +98,7 @@ static void add_row(struct ipro_table *table, const struct ipro_study *study, st
     const char *file = profile->files.items[frame->file].name;
     place->function = place->function ? place->function : profile->functions.items[frame->function].name;
     const char *no_gain = finding->no_gain ? finding->no_gain : "ipro did not see the run end";
+    const char *where = describe_place(study, finding, ipro_source_cell(table, file, frame->line).text);
     const char *advice = finding->advice;
     if (ranked->rule->needs_free_cores && study->stretch > crowded_stretch)
         advice = ipro_finding_text(finding, "First repeat the run with a free core for each thread. If this stays: %s",
@@ -110,7 +111,7 @@ static void add_row(struct ipro_table *table, const struct ipro_study *study, st
                                               ? "the finding is not about time, or too little is known"
                                               : no_gain),
             ipro_text(finding->evidence),
-            ipro_text(describe_place(study, finding, ipro_source_cell(table, file, frame->line).text)),
+            ipro_text(where || options->brief ? where : "the whole run"),
             ipro_text(advice),
             ipro_text(ranked->rule->id),
             ipro_text(isnan(finding->gain) ? no_gain : NULL),
@@ -122,7 +123,8 @@ static void add_row(struct ipro_table *table, const struct ipro_study *study, st
         });
 }
 
-static void describe_basis(struct ipro_table *table, const struct ipro_study *study, size_t findings, bool is_brief)
+static void describe_basis(struct ipro_table *table, const struct ipro_study *study, const struct ranked *best,
+                           bool is_brief)
 {
     bool has_schedules = study->profile->schedules.count > 1;
     ipro_table_add_meta(table, "elapsed_time", ipro_number_or(study->elapsed, "ipro did not see the run end"));
@@ -130,9 +132,9 @@ static void describe_basis(struct ipro_table *table, const struct ipro_study *st
     ipro_table_add_meta(table, "queue_share",
                         ipro_number_or(has_schedules ? 1 - 1 / study->stretch : NAN, "no thread was looked at"));
     char *line = ipro_format("Verdict%s", study->is_filtered ? " on what passes the filter" : "");
-    if (findings == 0)
+    if (!best)
         ipro_append(&line, ": ", "nothing stands out%s", is_brief ? "" : "; --view tree shows how the time is spread");
-    else if (!isnan(study->elapsed))
+    else if (!isnan(best->finding.gain))
         ipro_append(&line, ": ", "what could be won of the %s %s", ipro_show_seconds(study->elapsed).text,
                     study->is_of_job && study->whole.num_mpi_ranks > 0 ? "from MPI_Init to MPI_Finalize"
                                                                        : "that the run took");
@@ -184,7 +186,7 @@ void ipro_view_verdict(struct ipro_table *table, const struct ipro_selection *se
     for (size_t i = 0; i < found.count && i < ipro_row_limit(options, options->brief ? BRIEF_FINDINGS : SIZE_MAX); i++)
         add_row(table, &study, &found.items[i], options);
 
-    describe_basis(table, &study, found.count, options->brief);
+    describe_basis(table, &study, found.items, options->brief);
     ipro_note_rows_left_out(table, found.count);
     note_distortions(table, &study, is_crowding_explained);
     if (!options->brief) {
