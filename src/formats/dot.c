@@ -109,12 +109,13 @@ static void find_arcs(struct graph *graph)
     free(nearest_shown);
 }
 
-/* Frees `printable`. Graphviz reads entities in a label, and escapes such as \N; in a tooltip it reads those twice. */
+/* Frees `printable`. Graphviz reads entities in a label, and escapes such as \N; in a tooltip it reads escapes twice.
+ */
 static void write_escaped(FILE *stream, char *printable, bool is_tooltip)
 {
     for (const char *at = printable; *at; at++) {
         if (*at == '&')
-            fputs(is_tooltip ? "&amp;amp;" : "&amp;", stream);
+            fputs("&amp;", stream);
         else if (*at == '\\')
             fputs(is_tooltip ? "\\\\\\\\" : "\\\\", stream);
         else

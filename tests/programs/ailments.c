@@ -1,26 +1,17 @@
 /* SPDX-License-Identifier: MIT */
-/* One ailment for each rule of the verdict, beside some honest work. With a second argument the ailment is cured. It
- * prints the wall and CPU seconds that it took. */
-#include "burn.h"
+/* One ailment for each rule of the verdict, beside some honest work. */
+#include "ailments.h"
 
 #include <fcntl.h>
 #include <pthread.h>
 #include <sched.h>
-#include <stdbool.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
-static bool is_cured;
-
-static double seconds_of(clockid_t clock)
-{
-    struct timespec time;
-    clock_gettime(clock, &time);
-    return (double)time.tv_sec + (double)time.tv_nsec / 1e9;
-}
-
 DEFINE_WORK(honest_work, 0.2)
 DEFINE_WORK(needless_work, 0.3)
+DEFINE_TIMED_WORK(shared_part)
+DEFINE_TIMED_WORK(serial_part)
 
 static void hot_spot(void)
 {
@@ -29,41 +20,59 @@ static void hot_spot(void)
         needless_work();
 }
 
-static void *do_honest_work(void *unused)
+static cpu_set_t allowed;
+
+/* Counted among those that the program was given. */
+static void keep_to_core(int index)
 {
-    honest_work();
-    return unused;
+    int core = 0;
+    while (core + 1 < CPU_SETSIZE && !(CPU_ISSET(core, &allowed) && index-- == 0))
+        core++;
+    cpu_set_t one;
+    CPU_ZERO(&one);
+    CPU_SET(core, &one);
+    CHECK(sched_setaffinity(0, sizeof one, &one) == 0);
 }
 
-static void run_threads(int count)
+static void run_on_two_threads(void *(*work)(void *))
 {
-    pthread_t threads[8];
-    for (int i = 0; i < count; i++)
-        CHECK(pthread_create(&threads[i], NULL, do_honest_work, NULL) == 0);
-    for (int i = 0; i < count; i++)
-        pthread_join(threads[i], NULL);
+    pthread_t other;
+    CHECK(sched_getaffinity(0, sizeof allowed, &allowed) == 0);
+    CHECK(pthread_create(&other, NULL, work, &other) == 0);
+    work(NULL);
+    pthread_join(other, NULL);
 }
 
-/* Of the CPU time, the serial part is less than the parallel one; of the wall time, it is more. */
+static void *do_shared_part(void *is_second)
+{
+    keep_to_core(is_second != NULL);
+    shared_part(0.35);
+    return NULL;
+}
+
+/* Of the CPU time, the serial part is less than the shared one; of the wall time, it is more. */
 static void serial_hot_spot(void)
 {
-    run_threads(2);
+    run_on_two_threads(do_shared_part);
     if (!is_cured)
-        needless_work();
+        serial_part(0.55);
+}
+
+static void *do_honest_work(void *is_second)
+{
+    keep_to_core(is_cured && is_second);
+    honest_work();
+    return NULL;
 }
 
 static void crowd(void)
 {
-    cpu_set_t one;
-    CPU_ZERO(&one);
-    CPU_SET(sched_getcpu(), &one);
-    CHECK(is_cured || sched_setaffinity(0, sizeof one, &one) == 0);
-    run_threads(2);
+    run_on_two_threads(do_honest_work);
 }
 
 WHOLE static void make_nodes(void)
 {
-    enum { NODES = 2000, ROUNDS = 6000, NODE_BYTES = 200 };
+    enum { NODES = 400, ROUNDS = 25000, NODE_BYTES = 200 };
     static char *volatile nodes[NODES];
     static char pool[NODES][NODE_BYTES];
     for (int round = 0; round < ROUNDS; round++) {
@@ -82,7 +91,7 @@ static void churn(void)
 
 WHOLE static void write_bytes(void)
 {
-    enum { BYTES = 1 << 21, BUFFER_BYTES = 1 << 12 };
+    enum { BYTES = 1 << 20, BUFFER_BYTES = 1 << 12 };
     static char buffer[BUFFER_BYTES];
     int fd = open("/dev/null", O_WRONLY);
     ssize_t step = is_cured ? BUFFER_BYTES : 1;
@@ -99,7 +108,7 @@ static void system_calls(void)
 
 WHOLE static void fill_buffers(void)
 {
-    enum { BYTES = 4 << 20, ROUNDS = 300, PAGE_BYTES = 4096 };
+    enum { BYTES = 4 << 20, ROUNDS = 200, PAGE_BYTES = 4096 };
     char *buffer = NULL;
     for (int round = 0; round < ROUNDS; round++) {
         if (!buffer) {
@@ -124,7 +133,7 @@ static void page_faults(void)
 
 static void waiting(void)
 {
-    honest_work();
+    serial_part(0.25);
     if (!is_cured)
         usleep(600000);
 }
@@ -166,11 +175,6 @@ int main(int argc, char **argv)
     static const struct mode modes[] = {MODE(hot_spot), MODE(serial_hot_spot), MODE(crowd),
                                         MODE(churn),    MODE(system_calls),    MODE(page_faults),
                                         MODE(waiting),  MODE(arithmetic),      MODE(leaks)};
-    double since = seconds_of(CLOCK_MONOTONIC);
-    is_cured = argc > 2;
-    for (size_t i = 0; argc > 1 && i < sizeof modes / sizeof *modes; i++)
-        if (strcmp(argv[1], modes[i].name) == 0)
-            modes[i].run();
-    printf("%.6f %.6f\n", seconds_of(CLOCK_MONOTONIC) - since, seconds_of(CLOCK_PROCESS_CPUTIME_ID));
+    run_mode(argc, argv, modes, sizeof modes / sizeof *modes, true);
     return 0;
 }

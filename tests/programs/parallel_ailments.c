@@ -1,37 +1,18 @@
 /* SPDX-License-Identifier: MIT */
-/* As ailments.c, for two ranks (-DWITH_MPI) or two OpenMP threads. Work keeps a core busy until a time of the wall
- * clock, so that it takes as long on a busy machine as on an idle one. */
-#include "burn.h"
+/* As ailments.c, for two ranks (-DWITH_MPI) or two OpenMP threads. */
+#include "ailments.h"
 
 #include <ipro/ipro.h>
-#include <stdbool.h>
-#include <unistd.h>
 #ifdef WITH_MPI
 #include <mpi.h>
 #endif
-
-static bool is_cured;
-static int rank;
-
-static double now(void)
-{
-    struct timespec time;
-    clock_gettime(CLOCK_MONOTONIC, &time);
-    return (double)time.tv_sec + (double)time.tv_nsec / 1e9;
-}
-
-#define DEFINE_TIMED_WORK(name) \
-    WHOLE static void name(double seconds) \
-    { \
-        for (double until = now() + seconds; now() < until;) \
-            for (unsigned turn = 0; turn < 100000; turn++) \
-                __asm__ volatile(""); \
-    }
 
 DEFINE_TIMED_WORK(even_work)
 DEFINE_TIMED_WORK(uneven_work)
 
 #ifdef WITH_MPI
+static int rank;
+
 static void imbalance(void)
 {
     even_work(0.2);
@@ -41,36 +22,45 @@ static void imbalance(void)
     MPI_Barrier(MPI_COMM_WORLD);
 }
 
-WHOLE static void exchange(char *data, int bytes, int times)
+enum { FIELD_BYTES = 8 << 20 };
+
+WHOLE static void exchange(int bytes, int times)
 {
+    static char data[2 * FIELD_BYTES];
     for (int i = 0; i < times; i++)
         MPI_Sendrecv(data, bytes, MPI_CHAR, !rank, 0, data + bytes, bytes, MPI_CHAR, !rank, 0, MPI_COMM_WORLD,
                      MPI_STATUS_IGNORE);
 }
 
-/* The cure sends only the edge of the field. */
-static void communication(void)
+/* For a fixed time, since ranks that share their cores with other programs could take for ever. */
+static void keep_exchanging(int bytes, int batch)
 {
-    enum { FIELD_BYTES = 64 << 20, EDGE_BYTES = 64 << 10 };
-    static char field[2 * FIELD_BYTES];
-    even_work(0.3);
-    exchange(field, is_cured ? EDGE_BYTES : FIELD_BYTES, 16);
-}
-
-/* It goes on for a fixed time, since ranks that share a core with other programs would take for ever. */
-static void tiny_messages(void)
-{
-    enum { BATCH = 100 };
-    static char numbers[16 << 20];
-    even_work(0.3);
-    if (is_cured)
-        exchange(numbers, sizeof numbers / 2, 1);
     double until = now() + 0.3;
-    for (int goes_on = !is_cured; goes_on;) {
-        exchange(numbers, 8, BATCH);
+    for (int goes_on = 1; goes_on;) {
+        exchange(bytes, batch);
         goes_on = now() < until;
         MPI_Bcast(&goes_on, 1, MPI_INT, 0, MPI_COMM_WORLD);
     }
+}
+
+/* The cure sends only the edge of the field. */
+static void communication(void)
+{
+    even_work(0.3);
+    if (is_cured)
+        exchange(FIELD_BYTES / 1024, 100);
+    else
+        keep_exchanging(FIELD_BYTES, 2);
+}
+
+/* The cure sends a million numbers at once. */
+static void tiny_messages(void)
+{
+    even_work(0.3);
+    if (is_cured)
+        exchange(FIELD_BYTES, 1);
+    else
+        keep_exchanging(sizeof(double), 100);
 }
 
 static void fixed_work(void)
@@ -115,16 +105,11 @@ int main(int argc, char **argv)
 #ifdef WITH_MPI
     MPI_Init(&argc, &argv);
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
-#endif
-    double since = now();
-    is_cured = argc > 2;
-    for (size_t i = 0; argc > 1 && i < sizeof modes / sizeof *modes; i++)
-        if (strcmp(argv[1], modes[i].name) == 0)
-            modes[i].run();
-    if (rank == 0)
-        printf("%.6f %.6f\n", now() - since, cpu_seconds());
-#ifdef WITH_MPI
+    MPI_Barrier(MPI_COMM_WORLD);
+    run_mode(argc, argv, modes, sizeof modes / sizeof *modes, rank == 0);
     MPI_Finalize();
+#else
+    run_mode(argc, argv, modes, sizeof modes / sizeof *modes, true);
 #endif
     return 0;
 }

@@ -26,6 +26,12 @@ static void add_rank(struct crowd *crowd, ipro_id process)
 
 typedef IPRO_SET(struct crowd) crowd_set;
 
+static int by_node(const void *left, const void *right, void *context)
+{
+    (void)context;
+    return IPRO_COMPARE(((const struct crowd *)left)->node, ((const struct crowd *)right)->node);
+}
+
 static void gather(crowd_set *crowds, const struct ipro_study *study)
 {
     const struct ipro_profile *profile = study->profile;
@@ -48,6 +54,7 @@ static void gather(crowd_set *crowds, const struct ipro_study *study)
     }
     if (crowds->count == 2) /* so processes that were too short to be seen, as in a build, can be nowhere else */
         crowds->items[1].ready_seconds += fmax(study->cpu - seen_cpu, 0) * study->stretch;
+    ipro_sort(crowds->items + 1, crowds->count - 1, sizeof *crowds->items, by_node, NULL);
 }
 
 static bool lies_within(const char *cores, const struct ipro_rank_set *outer)
@@ -65,9 +72,12 @@ static struct crowd widen(const crowd_set *crowds, size_t id, double *core_count
     struct crowd crowd = crowds->items[id];
     struct ipro_rank_set cores = {0};
     ipro_rank_set_add_text(&cores, crowd.cores);
-    for (const struct crowd *inner = crowds->items + 1; cores.count > 1 && inner < crowds->items + crowds->count;
-         inner++) {
-        if (inner == &crowds->items[id] || inner->node != crowd.node || !lies_within(inner->cores, &cores))
+    size_t first = id;
+    while (first > 1 && crowds->items[first - 1].node == crowd.node)
+        first--;
+    for (size_t other = first; other < crowds->count && crowds->items[other].node == crowd.node; other++) {
+        const struct crowd *inner = &crowds->items[other];
+        if (other == id || !lies_within(inner->cores, &cores))
             continue;
         crowd.ready_seconds += inner->ready_seconds;
         crowd.longest = fmax(crowd.longest, inner->longest);

@@ -7,6 +7,8 @@
 
 static const double least_share = 0.2, least_seconds = 0.05, most_seconds_of_a_fault = 20e-6;
 static const double kernel_tick_seconds = 0.004; /* it too samples, to split time between the program and itself */
+/* Traps and cold caches, and in a virtual machine the host's part, count as the program's time. */
+static const double uncounted_seconds_of_a_fault = 0.3e-6;
 
 static const char memory_calls[] = "mmap munmap mremap madvise brk";
 
@@ -21,6 +23,7 @@ static const struct {
      "Threads keep waking each other: hand over more work at a time, or split the lock."},
     {"fork Fork vfork clone_internal posix_spawn execve",
      "Start fewer processes or threads, and give each more to do."},
+    {"fsync fdatasync", "Sync less often, as by putting more into each transaction."},
     {memory_calls, "Keep the mapping and reuse it."},
 };
 
@@ -96,14 +99,12 @@ bool ipro_judge_page_faults(const struct ipro_study *study, struct ipro_finding 
     if (!use.is_from_faults)
         return false;
     double major = ipro_profile_number(study->profile, "major_page_faults");
-    finding->gain = use.time.bound;
-    /* A fault is sampled at the instruction that touched the page, so a line must hold them if it is hot enough. In a
-     * virtual machine part of a fault's time is not counted as the kernel's, but still lies there. */
-    struct ipro_culprit line = ipro_find_culprit(study, is_sampled_code, 0, ipro_blame_program);
-    if (line.cpu + use.time.cpu - study->busy > line.cpu / 2) {
-        finding->place.stack = line.stack;
-        finding->gain = fmax(finding->gain, ipro_weigh(study, is_blamed_on, line.stack).bound);
-    }
+    finding->gain = use.time.bound * (1 + use.faults * uncounted_seconds_of_a_fault / use.time.cpu);
+    /* A fault is sampled at the instruction that touched the page. So a function holds faults for certain if the rest
+     * of the program is too short for them. */
+    ipro_id hottest = ipro_find_culprit(study, is_sampled_code, 0, ipro_blame_program).stack;
+    double elsewhere = study->busy - ipro_weigh(study, is_blamed_on, hottest).cpu;
+    finding->place.stack = elsewhere < 0.75 * use.time.cpu ? hottest : 0;
     finding->evidence = ipro_finding_text(finding, "The kernel takes %s of the run, with %s page faults.",
                                           ipro_show_share(use.time.share).text, ipro_show_amount(use.faults).text);
     finding->advice = major > use.faults / 10
@@ -124,7 +125,7 @@ static const char *blame_call(const struct ipro_study *study, struct ipro_findin
     ipro_id call = ipro_find_culprit(study, ipro_has_role, IPRO_ROLE_SYSTEM_CALL, ipro_blame_entry).stack;
     ipro_id function = ipro_stack_function(study->profile, call);
     finding->place.stack = ipro_find_culprit(study, is_in_call, function, ipro_blame_program).stack;
-    finding->advice = "Make this call less often, and keep its result.";
+    finding->advice = "Make this call less often.";
     for (size_t i = 0; call && i < IPRO_COUNT_OF(remedies); i++)
         if (ipro_is_libc_name(study->profile->functions.items[function].name, remedies[i].calls))
             finding->advice = remedies[i].advice;
@@ -142,9 +143,10 @@ bool ipro_judge_system_time(const struct ipro_study *study, struct ipro_finding 
     const char *detail = "";
     if (study->unsampled > use.calls.cpu && fmax(processes, threads) >= many) {
         bool of_threads = threads > 2 * processes;
-        detail = ipro_finding_text(finding, ", while %s %s start and end",
-                                   ipro_show_count(of_threads ? threads : processes).text,
-                                   of_threads ? "threads" : "processes");
+        detail = ipro_finding_text(
+            finding, "; %s %s start and end, and %s of the CPU time comes before their first samples",
+            ipro_show_count(of_threads ? threads : processes).text, of_threads ? "threads" : "processes",
+            ipro_show_share(study->unsampled / study->busy).text);
         finding->advice = "Start fewer, and give each more to do.";
         /* The loader's work for each goes with it. */
         use.time.bound = fmin(use.time.bound + ipro_weigh_role(study, IPRO_ROLE_UNSAMPLED).bound, 1);

@@ -2,7 +2,7 @@
 /* The rules `mpi-imbalance`, `mpi-communication` and `mpi-tiny-messages`. Their times are measured, not sampled. */
 #include "analysis/verdict/rules.h"
 
-#include "analysis/views.h"
+#include "analysis/cost_table.h"
 
 #include <math.h>
 #include <string.h>
@@ -38,6 +38,21 @@ static const struct ipro_cell *cell_of(const struct ipro_table *table, size_t ro
     return &ipro_table_row(table, row)[column];
 }
 
+static ipro_id hottest_line_of(const struct ipro_study *study, const char *name, const char *module)
+{
+    const struct ipro_profile *profile = study->profile;
+    struct ipro_culprit worst = {0};
+    for (ipro_id id = 1; id < profile->functions.count; id++) {
+        const char *own_module = ipro_module_name(profile, id);
+        if (strcmp(profile->functions.items[id].name, name) != 0 ||
+            (module && own_module && strcmp(own_module, module) != 0))
+            continue;
+        struct ipro_culprit line = ipro_find_culprit(study, ipro_ends_in, id, ipro_blame_program);
+        worst = line.cpu > worst.cpu ? line : worst;
+    }
+    return worst.stack;
+}
+
 /* The function and the region that the view `imbalance` puts first, if they explain enough of the loss. */
 static void place_imbalance(const struct ipro_study *study, struct ipro_finding *finding, double loss)
 {
@@ -48,8 +63,8 @@ static void place_imbalance(const struct ipro_study *study, struct ipro_finding 
         double gain = cell_of(&table, row, "gain")->number, seconds = cell_of(&table, row, "busiest")->number;
         const char *name = ipro_intern(finding->strings, cell_of(&table, row, "name")->text);
         bool is_function = strcmp(cell_of(&table, row, "kind")->text, "function") == 0;
-        if (is_function && gain > loss / 4 && !finding->place.function)
-            finding->place.function = name;
+        if (is_function && gain > loss / 4 && !finding->place.stack)
+            finding->place.stack = hottest_line_of(study, name, cell_of(&table, row, "module")->text);
         if (!is_function && gain > loss / 2 && seconds < shortest) {
             shortest = seconds;
             finding->place.region = name;

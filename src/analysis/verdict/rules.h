@@ -11,7 +11,6 @@ enum { IPRO_ENOUGH_SAMPLES = 30 };
 /* Any part may be missing. */
 struct ipro_place {
     ipro_id stack; /* gives a function and a line */
-    const char *function;
     const char *region;
     ipro_id location; /* a rank, a process or a node */
 };

@@ -13,6 +13,9 @@ bool ipro_judge_few_samples(const struct ipro_study *study, struct ipro_finding 
     bool has_too_few = study->samples < IPRO_ENOUGH_SAMPLES;
     if (!has_too_few && study->unsampled <= most_unsampled_share * study->busy)
         return false;
+    bool is_idle = study->elapsed > 0.2 && study->busy > 0 && study->cpu * study->stretch < study->elapsed / 10;
+    if (is_idle && !study->is_filtered) /* its code does not matter */
+        return false;
     finding->no_gain = "too little was sampled to tell";
     finding->evidence =
         has_too_few ? ipro_finding_text(finding, "Too few samples to judge the code: %.0f, in %s of CPU time.",

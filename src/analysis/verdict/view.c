@@ -73,11 +73,12 @@ static const char *describe_place(const struct ipro_study *study, const struct i
 {
     const struct ipro_place *place = &finding->place;
     const struct ipro_location *location = &study->profile->locations.items[place->location];
-    const char *module = ipro_module_name(study->profile, ipro_stack_function(study->profile, place->stack));
+    ipro_id id = ipro_stack_function(study->profile, place->stack);
+    const char *function = study->profile->functions.items[id].name, *module = ipro_module_name(study->profile, id);
     char *text = NULL;
-    if (place->function)
-        ipro_append(&text, "", "%s", ipro_label(finding, place->function));
-    if (place->function && (source || (module && !ipro_starts_with(place->function, module))))
+    if (function)
+        ipro_append(&text, "", "%s", ipro_label(finding, function));
+    if (function && (source || (module && !ipro_starts_with(function, module))))
         ipro_append(&text, " ", "(%s)", ipro_label(finding, source ? source : module));
     if (place->region)
         ipro_append(&text, ", ", "region %s", ipro_label(finding, place->region));
@@ -88,15 +89,14 @@ static const char *describe_place(const struct ipro_study *study, const struct i
     return ipro_intern_owned(finding->strings, text);
 }
 
-static void add_row(struct ipro_table *table, const struct ipro_study *study, struct ranked *ranked,
+static void add_row(struct ipro_table *table, const struct ipro_study *study, const struct ranked *ranked,
                     const struct ipro_view_options *options)
 {
     const struct ipro_profile *profile = study->profile;
-    struct ipro_finding *finding = &ranked->finding;
-    struct ipro_place *place = &finding->place;
+    const struct ipro_finding *finding = &ranked->finding;
+    const struct ipro_place *place = &finding->place;
     const struct ipro_frame *frame = &profile->frames.items[profile->stacks.items[place->stack].frame];
     const char *file = profile->files.items[frame->file].name;
-    place->function = place->function ? place->function : profile->functions.items[frame->function].name;
     const char *no_gain = finding->no_gain ? finding->no_gain : "ipro did not see the run end";
     const char *where = describe_place(study, finding, ipro_source_cell(table, file, frame->line).text);
     const char *advice = finding->advice;
@@ -115,7 +115,7 @@ static void add_row(struct ipro_table *table, const struct ipro_study *study, st
             ipro_text(advice),
             ipro_text(ranked->rule->id),
             ipro_text(isnan(finding->gain) ? no_gain : NULL),
-            ipro_text(place->function),
+            ipro_text(profile->functions.items[frame->function].name),
             ipro_text(file),
             ipro_known_integer(file ? frame->line : IPRO_UNKNOWN, NULL),
             ipro_text(place->region),
@@ -123,8 +123,7 @@ static void add_row(struct ipro_table *table, const struct ipro_study *study, st
         });
 }
 
-static void describe_basis(struct ipro_table *table, const struct ipro_study *study, const struct ranked *best,
-                           bool is_brief)
+static void describe_basis(struct ipro_table *table, const struct ipro_study *study, const struct ranked *best)
 {
     bool has_schedules = study->profile->schedules.count > 1;
     ipro_table_add_meta(table, "elapsed_time", ipro_number_or(study->elapsed, "ipro did not see the run end"));
@@ -133,7 +132,7 @@ static void describe_basis(struct ipro_table *table, const struct ipro_study *st
                         ipro_number_or(has_schedules ? 1 - 1 / study->stretch : NAN, "no thread was looked at"));
     char *line = ipro_format("Verdict%s", study->is_filtered ? " on what passes the filter" : "");
     if (!best)
-        ipro_append(&line, ": ", "nothing stands out%s", is_brief ? "" : "; --view tree shows how the time is spread");
+        ipro_append(&line, ": ", "nothing stands out; --view tree shows how the time is spread");
     else if (!isnan(best->finding.gain))
         ipro_append(&line, ": ", "what could be won of the %s %s", ipro_show_seconds(study->elapsed).text,
                     study->is_of_job && study->whole.num_mpi_ranks > 0 ? "from MPI_Init to MPI_Finalize"
@@ -147,6 +146,12 @@ static void note_distortions(struct ipro_table *table, const struct ipro_study *
     if (study->stretch > crowded_stretch && study->samples >= IPRO_ENOUGH_SAMPLES && !is_crowding_explained)
         ipro_table_note(table, "Threads queued for a core for %s of the time that they could run; is the machine busy?",
                         ipro_show_share(1 - 1 / study->stretch).text);
+    double longest = 0;
+    for (size_t id = 1; id < study->profile->locations.count; id++)
+        longest = fmax(longest, study->loads[id].busy);
+    if (study->is_of_job && study->samples >= IPRO_ENOUGH_SAMPLES && longest > 1.2 * study->elapsed)
+        ipro_table_note(
+            table, "Work before MPI_Init or after MPI_Finalize is in the samples, so shares of code are too high.");
     if (study->own_share > noticeable_own_share && study->samples >= IPRO_ENOUGH_SAMPLES)
         ipro_table_note(table, "ipro's own work took %s of the run; the bounds for code are shares of the rest.",
                         ipro_show_share(study->own_share).text);
@@ -186,7 +191,7 @@ void ipro_view_verdict(struct ipro_table *table, const struct ipro_selection *se
     for (size_t i = 0; i < found.count && i < ipro_row_limit(options, options->brief ? BRIEF_FINDINGS : SIZE_MAX); i++)
         add_row(table, &study, &found.items[i], options);
 
-    describe_basis(table, &study, found.items, options->brief);
+    describe_basis(table, &study, found.items);
     ipro_note_rows_left_out(table, found.count);
     note_distortions(table, &study, is_crowding_explained);
     if (!options->brief) {

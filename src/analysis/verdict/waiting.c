@@ -63,12 +63,13 @@ static const char *idlest_region(const struct ipro_study *study, double wait)
 static const char *advise(const struct ipro_study *study, struct ipro_finding *finding)
 {
     const struct ipro_profile *profile = study->profile;
-    double stored =
-        ipro_profile_number(profile, "storage_read_bytes") + ipro_profile_number(profile, "storage_written_bytes");
-    if (stored > much_storage_bytes_per_second * ipro_profile_number(profile, "wall_time"))
+    double read = ipro_profile_number(profile, "storage_read_bytes"),
+           written = ipro_profile_number(profile, "storage_written_bytes");
+    if (read + written > much_storage_bytes_per_second * ipro_profile_number(profile, "wall_time"))
         return ipro_finding_text(finding,
-                                 "It moved %s to or from a disk: sync less often, or try its files in /dev/shm.",
-                                 ipro_show_bytes(stored).text);
+                                 "It %s %s %s. A run with its files in /dev/shm shows whether that is the wait.",
+                                 read > written ? "read" : "wrote", ipro_show_bytes(fmax(read, written)).text,
+                                 read > written ? "from disk" : "to disk");
     return "Samples do not show waits: find the calls that block with strace -f -c -w, and shorten or overlap them.";
 }
 
