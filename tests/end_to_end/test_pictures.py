@@ -110,7 +110,9 @@ def test_an_empty_profile(profile, ipro):
     for view in views_of(ipro):
         assert empty.report(view)["view"] == view
         for output_format in ["text", "csv", "markdown"]:
-            assert not re.search(r"\b(nan|inf)\b", ipro.output("report", empty.file, "--view", view, "--format", output_format))
+            assert not re.search(
+                r"\b(nan|inf)\b", ipro.output("report", empty.file, "--view", view, "--format", output_format)
+            )
 
 
 TEMPLATE = "std::map<" + "std::pair<int, 文字列>, " * 400 + "int>::at(int const&) const"
@@ -145,7 +147,14 @@ def hostile(request, profile, ipro):
 def test_hostile_text_stays_text_in_pictures(hostile, profile):
     odd, shown = hostile
     flames = ElementTree.fromstring(export(odd, "svg"))
-    assert {element.tag.removeprefix(SVG) for element in flames.iter()} == {"svg", "style", "g", "title", "rect", "text"}
+    assert {element.tag.removeprefix(SVG) for element in flames.iter()} == {
+        "svg",
+        "style",
+        "g",
+        "title",
+        "rect",
+        "text",
+    }
     assert shown in [text.text.strip() for text in flames.iter(f"{SVG}text")]
 
     drawn = ElementTree.fromstring(through(odd, "dot -Tsvg", export(odd, "dot")))
@@ -159,7 +168,9 @@ def test_hostile_text_stays_text_in_reports(hostile, view):
     odd, shown = hostile
 
     def report(output_format):
-        text = odd.ipro.output("report", odd.file, "--view", view, "--format", output_format, errors="strict", env={"COLUMNS": "100"})
+        text = odd.ipro.output(
+            "report", odd.file, "--view", view, "--format", output_format, errors="strict", env={"COLUMNS": "100"}
+        )
         assert not re.search("[\x00-\x09\x0b-\x1f\x7f-\x9f]", text)
         return text
 
@@ -167,7 +178,9 @@ def test_hostile_text_stays_text_in_reports(hostile, view):
     assert json.loads(report("json"))["rows"]
     cells = [cell.strip() for row in csv.reader(io.StringIO(report("csv"))) for cell in row]
     assert not [cell for cell in cells if cell.startswith(tuple("=+-@"))]
-    page = ElementTree.fromstring(f"<div>{through(odd, 'cmark-gfm --unsafe -e table -e strikethrough', report('markdown'))}</div>")
+    page = ElementTree.fromstring(
+        f"<div>{through(odd, 'cmark-gfm --unsafe -e table -e strikethrough', report('markdown'))}</div>"
+    )
     assert {element.tag for element in page.iter()} <= {"div", "p", "br", "table", "thead", "tbody", "tr", "th", "td"}
     assert (TEMPLATE if "std::" in shown else shown) in "".join(page.itertext())
 

@@ -29,15 +29,15 @@ def is_quiet(*profiles):
     return all(profile.meta("verdict")["queue_share"] < 0.1 for profile in profiles)
 
 
-def check_bound(finding, before, after, slack=0.15):
+def check_bound(finding, before, after, slack=0.15, noise=0.02):
     """The bound has its sampling error in it, but only at 95%, and the cured run has a little noise of its own."""
     gain = 1 - after / before
     print(f"{finding['rule']}: at most {finding['gain']:.1%}, really {gain:.1%}")
-    assert gain - 0.02 <= finding["gain"] <= gain + slack
+    assert gain - noise <= finding["gain"] <= gain + slack
 
 
 def check_cure(run, rule, clock):
-    """On one thread CPU time stands for wall time. By the wall clock, a busy machine loosens a bound but must not break it."""
+    """On one thread CPU time stands for wall time. Otherwise a busy machine may loosen a bound, but not break it."""
     ill = run()
     finding = verdict_of(ill)[rule]
     assert finding["finding"] in ill.summary
@@ -63,7 +63,9 @@ def ailment(ipro, build):
 def ranks(ipro, marked):
     def runner(mode, binding="core"):
         program = marked("parallel_ailments.c", "-DWITH_MPI", compiler="mpicc.mpich")
-        return lambda *cure: ipro.run("mpirun.mpich", "-bind-to", binding, "-n", "2", program, mode, *cure, env=SETTINGS)
+        return lambda *cure: ipro.run(
+            "mpirun.mpich", "-bind-to", binding, "-n", "2", program, mode, *cure, env=SETTINGS
+        )
 
     return runner
 
@@ -160,7 +162,9 @@ def test_imbalance_of_ranks(ranks):
 
 
 @two_cores
-@pytest.mark.parametrize(("mode", "rule"), [("communication", "mpi-communication"), ("tiny_messages", "mpi-tiny-messages")])
+@pytest.mark.parametrize(
+    ("mode", "rule"), [("communication", "mpi-communication"), ("tiny_messages", "mpi-tiny-messages")]
+)
 @in_a_quiet_moment
 def test_time_in_mpi(ranks, mode, rule):
     ill = ranks(mode)()
@@ -190,8 +194,10 @@ def test_churn_with_its_counts_and_without_the_cost_of_counting(ipro, build, ail
     finding = verdict_of(ailment("churn", flags=["--heap"])())["allocator-churn"]
     assert "10.0 M allocations" in finding["finding"]
     assert "malloc" in source_of(finding)
-    before, after = (float(ipro.bare(build("ailments.c"), "churn", *cure).stdout.split()[1]) for cure in [[], ["cured"]])
-    check_bound(finding, before, after, slack=0.2)
+    before, after = (
+        float(ipro.bare(build("ailments.c"), "churn", *cure).stdout.split()[1]) for cure in [[], ["cured"]]
+    )
+    check_bound(finding, before, after, slack=0.2, noise=0.08)  # the times are of other runs
 
 
 def test_leaks(ailment):
@@ -211,7 +217,9 @@ def test_too_few_samples(ipro):
     assert (finding["rule"], finding["gain"], finding["where"]) == ("few-samples", None, "the whole run")
     assert finding["no_gain"] == profile.meta("verdict")["not_measured"]["gain"] != ""
     assert profile.summary.count("Too few samples") == 1
-    assert re.search("Not judged, since there are too few samples: .*hot-spot", " ".join(profile.meta("verdict")["notes"]))
+    assert re.search(
+        "Not judged, since there are too few samples: .*hot-spot", " ".join(profile.meta("verdict")["notes"])
+    )
 
 
 def test_a_program_that_cannot_be_sampled(ipro, build):

@@ -9,6 +9,9 @@
 static const char allocator_names[] = "malloc calloc realloc reallocarray free cfree memalign posix_memalign "
                                       "aligned_alloc int_malloc int_free int_free_chunk int_realloc";
 
+/* In a program with its own allocator, or on the way to a library's. */
+static const char plain_allocator_names[] = "malloc calloc realloc free malloc@plt calloc@plt realloc@plt free@plt";
+
 static const char system_call_names[] =
     "read write pread pwrite readv writev preadv pwritev open openat close lseek llseek stat fstat lstat fstatat statx "
     "access faccessat readlink getdents unlink unlinkat rename mkdir fsync fdatasync ftruncate fallocate fcntl ioctl "
@@ -62,7 +65,7 @@ static enum ipro_role role_of(const struct ipro_profile *profile, ipro_id functi
         return IPRO_ROLE_MPI_SETUP;
     bool is_placement = ipro_ends_with(name, ", void*)"), is_libc = starts_with_any(module, libc);
     if (starts_with_any(module, allocators) || (starts_with_any(name, operators) && !is_placement) ||
-        ipro_is_libc_name(name, is_libc ? allocator_names : "malloc calloc realloc free"))
+        ipro_is_libc_name(name, is_libc ? allocator_names : plain_allocator_names))
         return IPRO_ROLE_ALLOCATOR;
     return is_libc && ipro_is_libc_name(name, system_call_names) ? IPRO_ROLE_SYSTEM_CALL : IPRO_ROLE_PROGRAM;
 }
