@@ -17,7 +17,7 @@ from pathlib import Path
 import heap
 import marks
 import merges
-import page
+import pages
 import parallel
 import workloads
 from profilers import (
@@ -174,7 +174,7 @@ def growth() -> Table:
 SAMPLING = [interruptions, slowdown, starts, files, stacks, memory, naming]
 OTHERS = [marks.regions, marks.calls, parallel.mpi, parallel.teams, merges.merge, heap.allocations, heap.blocks]
 USUAL = {benchmark.__name__: benchmark for benchmark in [*SAMPLING, *OTHERS]}
-ALL = USUAL | {"growth": growth, "page": page.page}
+ALL = USUAL | {"growth": growth, "page": pages.page}
 
 
 def print_table(rows: Table) -> None:

@@ -4,7 +4,7 @@ import { hueClass, hueVariable, withHues } from "./colours.js";
 import { describeScope, shareOf, showCost, toCallers } from "./costs.js";
 import { PRUNED } from "./cube.js";
 import { element, legend, note, onKeys, readout, shareTabStop } from "./dom.js";
-import { framesAlong, layOut, rootFrame } from "./frames.js";
+import { framesAlong, layOut, MOST_ROWS_BELOW, rootFrame } from "./frames.js";
 import { shortName } from "./names.js";
 import { searchTest } from "./search.js";
 import { changeState, linkTo, stateText } from "./state.js";
@@ -177,10 +177,12 @@ export function drawFlameGraph(data, scope) {
         name: name ?? "",
         style: `background:var(${hueVariable("fill", index < modules.length ? index : -1)})`,
     }));
+    const isCut = boxes[boxes.length - 1].row - zoomed.row >= MOST_ROWS_BELOW;
     const toZoomed = zoomed.parent && toCallers(zoomed.frame.label);
     return [
         describeScope(data, scope, summary),
         element("div", { class: "card padded" }, line, graph, legend(key)),
+        isCut && note(`${MOST_ROWS_BELOW} levels are drawn; zoom into the last to see deeper ones.`),
         toZoomed && note(element("a", { href: linkTo(toZoomed) }, "Callers and callees of the zoomed function")),
     ];
 }

@@ -101,7 +101,7 @@ export function framesAlong(root, zoom) {
 
 const MOST_BOXES = 600;
 const MOST_ROWS_ABOVE = 30;
-const MOST_ROWS_BELOW = 120;
+export const MOST_ROWS_BELOW = 120;
 
 /**
  * @param {Box} top

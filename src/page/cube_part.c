@@ -9,7 +9,7 @@
 
 #include <math.h>
 
-enum { MOST_PATHS = 150000, MOST_PLACES = 6000, MOST_CELLS = 600000, MOST_METRICS = 48, CELL_DIGITS = 4 };
+enum { MOST_PATHS = 150000, MOST_PLACES = 10000, MOST_CELLS = 600000, MOST_METRICS = 48, CELL_DIGITS = 4 };
 
 /* A metric's value on one path at one place. They are kept in runs of one metric and place. */
 struct cell {
@@ -242,10 +242,10 @@ static void say_what_was_pruned(struct ipro_json *json, const struct cut *cut, s
 void ipro_page_cube(struct ipro_json *json, const struct ipro_page *page, double scale)
 {
     struct ipro_cube cube;
-    ipro_cube_build(&cube, page->selection, ipro_scaled(MOST_METRICS, scale));
-    struct cut cut = {.cube = &cube, .path_limit = ipro_scaled(MOST_PATHS, scale)};
+    ipro_cube_build(&cube, page->selection, MOST_METRICS);
+    size_t paths = cube.paths.weighty_count < MOST_PATHS ? cube.paths.weighty_count : MOST_PATHS;
+    struct cut cut = {.cube = &cube, .path_limit = (size_t)((double)paths * scale)};
     size_t place_limit = ipro_scaled(MOST_PLACES, scale);
-    cut.path_limit = cut.path_limit < cube.paths.weighty_count ? cut.path_limit : cube.paths.weighty_count;
     IPRO_SET_INIT(cut.paths, item);
     IPRO_SET_INIT(cut.places, item);
     cut.place_of = ipro_prune(&cube.places, place_limit, &cut.places);

@@ -81,9 +81,12 @@ static byte_list deflated(byte_list text)
 static void write_part(const struct part *part, const struct ipro_page *page, FILE *stream)
 {
     for (double scale = 1;;) {
-        byte_list text = json_of(part, page, scale), packed = deflated(text);
-        double excess =
-            fmax((double)packed.count * 4 / 3, (double)text.count / MOST_INFLATION) / (double)part->allowed_bytes;
+        byte_list text = json_of(part, page, scale), packed = {0};
+        double excess = (double)text.count / MOST_INFLATION / (double)part->allowed_bytes;
+        if (excess <= 1 || scale < least_scale) {
+            packed = deflated(text);
+            excess = fmax(excess, (double)packed.count * 4 / 3 / (double)part->allowed_bytes);
+        }
         char *encoded = excess <= 1 || scale < least_scale ? base64_of(packed.items, packed.count) : NULL;
         free(packed.items);
         free(text.items);

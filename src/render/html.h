@@ -18,5 +18,4 @@ void ipro_html_end(FILE *stream);
 
 void ipro_html_rows(FILE *stream, const struct ipro_table *table);
 
-
 #endif

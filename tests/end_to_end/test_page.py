@@ -333,6 +333,13 @@ def test_a_leak_opens_to_its_stack(show, ipro, build):
     assert [row["Allocated by"] for row in tab.rows("leaks")][1 : 1 + len(stack)] == stack
 
 
+def test_memory_errors(show, ipro, build):
+    profile = ipro.run(build("heap.c"), "invalid", flags=["--memcheck"])
+    shown = show(profile, fragment="section=errors").rows("errors")
+    assert "Invalid write of size 1" in {row["Error"] for row in shown}
+    assert [int(row["Times"]) for row in shown] == [row["count"] for row in profile.rows("errors")]
+
+
 def test_regions_and_call_counts(show, ipro, marked):
     program = marked("regions.c", "-finstrument-functions")
     profile = ipro.run("sh", "-c", "$0 slowing_loop; $0 counted", program, flags=["--calls"])
@@ -389,9 +396,7 @@ def test_an_empty_profile_says_so(show, serial, ipro):
 def test_a_large_job_is_pruned_to_fit_and_says_so(show, ipro, build):
     core = Path(os.environ.get("IPRO_BUILD_DIR", ROOT / "build")) / "src/libipro-core.a"
     flags = [f"-I{ROOT}/src", f"-I{ROOT}/include", core, "-lsqlite3", "-lz", "-lm"]
-    ipro.bare(
-        build(ROOT / "benchmarks/programs/large_job.c", *flags), "large.ipro", "1024", "100000", "0.006", check=True
-    )
+    ipro.bare(build(ROOT / "benchmarks/programs/large_job.c", *flags), "large.ipro", "1024", "5000", "0.07", check=True)
     profile = Profile(ipro, "large.ipro")
     tab = show(profile, fragment="section=flame&metric=samples")
     assert (ipro.folder / "page.html").stat().st_size <= 10_000_000
@@ -404,3 +409,20 @@ def test_a_large_job_is_pruned_to_fit_and_says_so(show, ipro, build):
     for section in ["Flame graph", "Call tree", "Three panes", "Communication", "Timeline"]:
         assert "Pruned." in texts[section]
     assert "Cheaper rows pruned: 10." in texts["Heat map"]
+
+
+def test_huge_names_and_a_long_trace_are_pruned_to_fit(show, job, ipro):
+    profile = edited(
+        job,
+        ipro,
+        "UPDATE functions SET name = hex(randomblob(4500000 / (SELECT count(*) FROM functions)))",
+        """WITH RECURSIVE steps(n) AS (VALUES(1) UNION ALL SELECT n + 1 FROM steps LIMIT 60000)
+        INSERT INTO events (kind, context, location, time, duration)
+        SELECT kind, context, location, 10 + n * 1e-3, n * 1e-8 FROM steps, events WHERE events.id = 1""",
+    )
+    tab = show(profile, fragment="section=flame&metric=allocations")
+    assert (ipro.folder / "page.html").stat().st_size <= 10_000_000
+    assert "The page keeps the heaviest" in tab.text(".pruned-notice")
+    assert tab.text(".lead").startswith(f"{job.meta('heap')['allocations']:,} of allocations")
+    tab.go("Timeline")
+    assert "The trace keeps the longest 50,000 of 60,003 visits" in tab.text(".pruned-notice")
