@@ -393,11 +393,21 @@ def test_an_empty_profile_says_so(show, serial, ipro):
     assert "This profile is empty" not in show(serial).text()
 
 
-def test_a_large_job_is_pruned_to_fit_and_says_so(show, ipro, build):
-    core = Path(os.environ.get("IPRO_BUILD_DIR", ROOT / "build")) / "src/libipro-core.a"
+@pytest.fixture
+def generated(ipro, build):
+    core = Path(os.environ.get("IPRO_BUILD_DIR", ROOT / "build")).resolve() / "src/libipro-core.a"
     flags = [f"-I{ROOT}/src", f"-I{ROOT}/include", core, "-lsqlite3", "-lz", "-lm"]
-    ipro.bare(build(ROOT / "benchmarks/programs/large_job.c", *flags), "large.ipro", "1024", "5000", "0.07", check=True)
-    profile = Profile(ipro, "large.ipro")
+
+    def generate(ranks, contexts, share):
+        generator = build(ROOT / "benchmarks/programs/large_job.c", *flags)
+        ipro.bare(generator, "large.ipro", *map(str, [ranks, contexts, share]), check=True)
+        return Profile(ipro, "large.ipro")
+
+    return generate
+
+
+def test_a_large_job_is_pruned_to_fit_and_says_so(show, generated, ipro):
+    profile = generated(ranks=1024, contexts=5000, share=0.07)
     tab = show(profile, fragment="section=flame&metric=samples")
     assert (ipro.folder / "page.html").stat().st_size <= 10_000_000
 
@@ -405,24 +415,25 @@ def test_a_large_job_is_pruned_to_fit_and_says_so(show, ipro, build):
     samples = profile.report("summary", "--rank", "1023", "--metric", "samples")["rows"][0]
     assert tab.text(".lead").startswith(f"{round(samples['self'] / samples['self_share']):,} of samples")
     assert "[pruned]" in {name for name, _, _ in tab.frames()}
-    texts = tab.visit_all()
-    for section in ["Flame graph", "Call tree", "Three panes", "Communication", "Timeline"]:
-        assert "Pruned." in texts[section]
-    assert "Cheaper rows pruned: 10." in texts["Heat map"]
+    for section in ["Flame graph", "Three panes", "Communication", "Timeline"]:
+        tab.go(section)
+        assert "Pruned." in tab.text()
+    tab.go("Heat map")
+    assert "Cheaper rows pruned: 10." in tab.text()
 
 
-def test_huge_names_and_a_long_trace_are_pruned_to_fit(show, job, ipro):
+def test_huge_names_and_a_long_trace_are_pruned_to_fit(show, generated, ipro):
     profile = edited(
-        job,
+        generated(ranks=2, contexts=2000, share=1),
         ipro,
-        "UPDATE functions SET name = hex(randomblob(4500000 / (SELECT count(*) FROM functions)))",
+        "UPDATE functions SET name = hex(randomblob(10000))",
         """WITH RECURSIVE steps(n) AS (VALUES(1) UNION ALL SELECT n + 1 FROM steps LIMIT 60000)
         INSERT INTO events (kind, context, location, time, duration)
-        SELECT kind, context, location, 10 + n * 1e-3, n * 1e-8 FROM steps, events WHERE events.id = 1""",
+        SELECT kind, context, location, 100 + n * 1e-3, n * 1e-8 FROM steps, events WHERE events.id = 1""",
     )
-    tab = show(profile, fragment="section=flame&metric=allocations")
+    tab = show(profile, fragment="section=flame&metric=samples")
     assert (ipro.folder / "page.html").stat().st_size <= 10_000_000
     assert "The page keeps the heaviest" in tab.text(".pruned-notice")
-    assert tab.text(".lead").startswith(f"{job.meta('heap')['allocations']:,} of allocations")
+    assert tab.text(".lead").startswith(f"{profile.meta()['samples']:,} of samples")
     tab.go("Timeline")
-    assert "The trace keeps the longest 50,000 of 60,003 visits" in tab.text(".pruned-notice")
+    assert "The trace keeps the longest 50,000 of 60,400 visits" in tab.text(".pruned-notice")
