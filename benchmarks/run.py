@@ -17,6 +17,7 @@ from pathlib import Path
 import heap
 import marks
 import merges
+import pages
 import parallel
 import workloads
 from profilers import (
@@ -173,7 +174,7 @@ def growth() -> Table:
 SAMPLING = [interruptions, slowdown, starts, files, stacks, memory, naming]
 OTHERS = [marks.regions, marks.calls, parallel.mpi, parallel.teams, merges.merge, heap.allocations, heap.blocks]
 USUAL = {benchmark.__name__: benchmark for benchmark in [*SAMPLING, *OTHERS]}
-ALL = USUAL | {"growth": growth}
+ALL = USUAL | {"growth": growth, "page": pages.page}
 
 
 def print_table(rows: Table) -> None:
@@ -186,7 +187,7 @@ def print_table(rows: Table) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, epilog="IPRO_BUILD_DIR names another build folder.")
     parser.add_argument(
-        "names", nargs="*", help=f"of {', '.join(ALL)}; all but growth, which takes an hour, by default"
+        "names", nargs="*", help=f"of {', '.join(ALL)}; by default all but growth (an hour) and page (Playwright)"
     )
     names = parser.parse_args().names or list(USUAL)
     if unknown := set(names) - set(ALL):
