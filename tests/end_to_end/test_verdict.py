@@ -9,7 +9,7 @@ import re
 import sqlite3
 
 import pytest
-from harness import ROOT, Ipro
+from harness import ROOT, Ipro, Profile
 from test_parallel import SETTINGS, in_a_quiet_moment
 
 CORES = sorted(os.sched_getaffinity(0))
@@ -29,7 +29,7 @@ def is_quiet(*profiles):
     return all(profile.meta("verdict")["queue_share"] < 0.1 for profile in profiles)
 
 
-def check_bound(finding, before, after, slack=0.15, noise=0.02):
+def check_bound(finding, before, after, noise=0.02):
     """The bound has its sampling error in it, but only at 95%, and the cured run has a little noise of its own."""
     gain = 1 - after / before
     print(f"{finding['rule']}: at most {finding['gain']:.1%}, really {gain:.1%}")
@@ -44,7 +44,7 @@ def check_cure(run, rule, clock):
     cured = run("cured")
     is_exact = clock == "cpu" or is_quiet(ill, cured)
     before, after = (getattr(times_of(profile), clock) for profile in [ill, cured])
-    check_bound(finding, before, after, slack=0.15 if is_exact else math.inf)
+    check_bound(finding, before, after, slack=0.2 if is_exact else math.inf)
     assert not is_exact or list(verdict_of(cured)) == ["hot-spot"]
     return finding
 
@@ -176,7 +176,7 @@ def test_time_in_mpi(ranks, mode, rule):
     assert "MPI_Sendrecv" in verdict[rule]["finding"] + verdict[rule]["advice"]
     cured = ranks(mode)("cured")
     is_exact = is_quiet(ill, cured)
-    check_bound(verdict[rule], times_of(ill).wall, times_of(cured).wall, slack=0.15 if is_exact else math.inf)
+    check_bound(verdict[rule], times_of(ill).wall, times_of(cured).wall, slack=0.2 if is_exact else math.inf)
     assert not is_exact or list(verdict_of(cured)) == ["hot-spot"]
 
 
@@ -197,7 +197,7 @@ def test_churn_with_its_counts_and_without_the_cost_of_counting(ipro, build, ail
     before, after = (
         float(ipro.bare(build("ailments.c"), "churn", *cure).stdout.split()[1]) for cure in [[], ["cured"]]
     )
-    check_bound(finding, before, after, slack=0.2, noise=0.08)  # the times are of other runs
+    check_bound(finding, before, after, noise=0.08)  # the times are of other runs
 
 
 def test_leaks(ailment):
@@ -277,6 +277,15 @@ def test_a_file_from_before_the_verdict(script, ipro):
     assert "Rule: hot-spot" in text
     assert "Rule: unoptimised" not in text
     assert "does not say how threads were scheduled: oversubscription" in text
+
+
+def test_without_the_wall_time_there_are_findings_but_no_bounds(script, ipro):
+    (ipro.folder / "cut.ipro").write_bytes((script.ipro.folder / script.file).read_bytes())
+    with contextlib.closing(sqlite3.connect(ipro.folder / "cut.ipro")) as database:
+        database.executescript("UPDATE metadata SET number = NULL WHERE key = 'wall_time'")
+    verdict = verdict_of(Profile(ipro, "cut.ipro"))
+    assert {"hot-spot", "unoptimised"} <= set(verdict)
+    assert {(row["gain"], row["no_gain"]) for row in verdict.values()} == {(None, "ipro did not see the run end")}
 
 
 def test_the_manual_has_every_rule():

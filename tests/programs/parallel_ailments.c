@@ -90,8 +90,7 @@ static void imbalance(void)
 #pragma omp parallel num_threads(2)
     even_work(0.2);
     IPRO_BEGIN("uneven");
-    int chunk = is_cured ? 1 : 2;
-#pragma omp parallel for num_threads(2) schedule(static, chunk)
+#pragma omp parallel for num_threads(2) schedule(static, is_cured ? 1 : 2)
     for (int i = 0; i < 4; i++)
         uneven_work(i < 2 ? 0 : 0.2);
     IPRO_END("uneven");

@@ -5,6 +5,7 @@
 #include "analysis/heap_paths.h"
 
 static const double least_allocator_share = 0.1;
+static const double with_the_calls = 1.1; /* the program's own code for making them goes too */
 
 bool ipro_judge_churn(const struct ipro_study *study, struct ipro_finding *finding)
 {
@@ -25,7 +26,7 @@ bool ipro_judge_churn(const struct ipro_study *study, struct ipro_finding *findi
     } else {
         finding->place.stack = ipro_find_culprit(study, ipro_has_role, IPRO_ROLE_ALLOCATOR, ipro_blame_program).stack;
     }
-    finding->gain = weight.bound;
+    finding->gain = weight.bound * with_the_calls;
     finding->evidence = ipro_finding_text(finding, "%s.", text);
     finding->advice = ipro_finding_text(finding, "Allocate once outside the loop and reuse the memory; %s.",
                                         paths.rows.count > 0 ? "--view churn lists the other places"
