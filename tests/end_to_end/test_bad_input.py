@@ -172,7 +172,7 @@ def test_a_file_saved_again_by_a_sql_tool_reads_the_same(ipro, good_file, sql):
         ("report x -view flat", "did you mean '--view'"),
         ("report x --view falt", "did you mean 'flat'"),
         ("report x --format=jsn", "did you mean 'json'"),
-        ("report x --view zebra", "it takes summary, flat"),
+        ("report x --view zebra", "it takes summary, verdict, flat"),
         ("report x --view", "needs a value"),
         ("report x --limit 0", "from 1 to"),
         ("report x y", "one too many"),

@@ -26,6 +26,8 @@ def test_lammps_agrees_with_its_own_timers(ipro):
     rows = profile.rows("flat")
     assert rows[0]["name"] == "LAMMPS_NS::PairLJCut::compute(int, int)"
     assert re.match(r"LAMMPS_NS::NPair.*::build", rows[1]["name"])
+    first = profile.rows("verdict")[0]
+    assert (first["rule"], first["function"]) == ("hot-spot", rows[0]["name"])
     loop = profile.total("LAMMPS_NS::Verlet::run(int)")
     for row, section in zip(rows, ["Pair", "Neigh"]):
         percent = float(re.search(rf"(?m)^{section} .*\|\s*([\d.]+)$", profile.process.stdout)[1])

@@ -29,7 +29,7 @@ def is_quiet(*profiles):
     return all(profile.meta("verdict")["queue_share"] < 0.1 for profile in profiles)
 
 
-def check_bound(finding, before, after, noise=0.02):
+def check_bound(finding, before, after, slack=0.2, noise=0.02):
     """The bound has its sampling error in it, but only at 95%, and the cured run has a little noise of its own."""
     gain = 1 - after / before
     print(f"{finding['rule']}: at most {finding['gain']:.1%}, really {gain:.1%}")
@@ -187,6 +187,15 @@ def test_openmp(ipro, marked, mode, compiler):
     program = marked("parallel_ailments.c", "-fopenmp", compiler=compiler)
     finding = check_cure(lambda *cure: ipro.run(program, mode, *cure), f"openmp-{mode}", "wall")
     assert (finding["function"], finding["region"]) == ("uneven_work", "uneven")
+
+
+@two_cores
+@in_a_quiet_moment
+def test_spinning_on_a_shared_core_is_not_waiting(ipro, marked):
+    one_core = {"OMP_PLACES": f"{{{CORES[0]}}},{{{CORES[0]}}}", "OMP_WAIT_POLICY": "active"}
+    verdict = verdict_of(ipro.run(marked("parallel_ailments.c", "-fopenmp"), "barriers", env=one_core))
+    assert verdict["oversubscription"]["gain"] > 0.9
+    assert "waiting" not in verdict
 
 
 @in_a_quiet_moment

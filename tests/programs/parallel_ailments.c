@@ -96,7 +96,15 @@ static void imbalance(void)
     IPRO_END("uneven");
 }
 
-static const struct mode modes[] = {MODE(serial), MODE(imbalance)};
+static void barriers(void)
+{
+    for (double until = now() + 0.3; now() < until;) {
+#pragma omp parallel num_threads(2)
+        __asm__ volatile("");
+    }
+}
+
+static const struct mode modes[] = {MODE(serial), MODE(imbalance), MODE(barriers)};
 #endif
 
 int main(int argc, char **argv)

@@ -105,9 +105,11 @@ static void describe(const struct ipro_study *study, struct ipro_finding *findin
     finding->place.location = crowd->ranks[0] ? crowd->ranks[0] : crowd->node;
     if (cores < machine_cores)
         finding->advice = ipro_finding_text(
-            finding, "The machine has %.0f cores, so widen the binding: check %s.", machine_cores,
+            finding, "The machine has %.0f cores, so widen the binding: check %s. Or run only %.0f at once.",
+            machine_cores,
             crowd->ranks[0] ? "mpirun's --bind-to and --map-by, or srun's --cpus-per-task"
-                            : "taskset, OMP_PLACES, and the cores that the container or batch job was given");
+                            : "taskset, OMP_PLACES, and the cores that the container or batch job was given",
+            cores);
     else
         finding->advice = ipro_finding_text(
             finding, "That gain needs more cores. On these, run at most %.0f at once (%s), which ends the queueing.",
@@ -115,6 +117,22 @@ static void describe(const struct ipro_study *study, struct ipro_finding *findin
             crowd->ranks[1]        ? "ranks times threads"
             : study->processes > 0 ? "OMP_NUM_THREADS"
                                    : "threads or jobs");
+}
+
+/* With a core each, the run still takes as long as its busiest thread works. Time in OpenMP's runtime and in system
+ * calls may be spinning or switching that would go. */
+static double longest_work(const struct ipro_study *study)
+{
+    double longest = 0, *seconds = ipro_alloc(study->profile->locations.count, sizeof *seconds);
+    for (size_t i = 0; i < study->work.count; i++) {
+        const struct ipro_work *work = &study->work.items[i];
+        if (!study->roles[work->stack].is_openmps && study->roles[work->stack].role != IPRO_ROLE_SYSTEM_CALL)
+            seconds[work->location] += work->seconds;
+    }
+    for (size_t id = 1; id < study->profile->locations.count; id++)
+        longest = fmax(longest, seconds[id]);
+    free(seconds);
+    return longest;
 }
 
 bool ipro_judge_oversubscription(const struct ipro_study *study, struct ipro_finding *finding)
@@ -138,10 +156,7 @@ bool ipro_judge_oversubscription(const struct ipro_study *study, struct ipro_fin
     if (!worst.cores || !(study->elapsed >= least_seconds) || study->stretch == 1)
         return false;
 
-    double least = 0; /* with a core each, the run still takes as long as its busiest thread works */
-    for (size_t id = 1; id < study->profile->locations.count; id++)
-        least = fmax(least, study->loads[id].busy);
-    finding->gain = 1 - least / study->elapsed;
+    finding->gain = 1 - longest_work(study) / study->elapsed;
     describe(study, finding, &worst, worst_cores, worst_load * worst_cores);
     return true;
 }

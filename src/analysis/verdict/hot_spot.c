@@ -44,6 +44,8 @@ static const char *advise(const struct ipro_study *study, struct ipro_finding *f
     for (size_t i = 0; i < IPRO_COUNT_OF(interpreters); i++)
         if (strcmp(profile->functions.items[function].name, interpreters[i].function) == 0)
             return interpreters[i].advice;
+    if (study->roles[line.stack].is_openmps)
+        return "This is OpenMP's own work: use fewer parallel regions, larger chunks and tasks, and fewer locks.";
     if (ipro_stack_function(profile, line.stack) != function)
         return ipro_finding_text(finding, "It is a library's, so call it less or on less data: %s of it is from here.",
                                  ipro_show_share(line.cpu / cpu).text);

@@ -72,11 +72,13 @@ static enum ipro_role role_of(const struct ipro_profile *profile, ipro_id functi
 
 struct ipro_stack_role *ipro_find_roles(const struct ipro_profile *profile)
 {
+    static const char *const openmp[] = {"libgomp", "libomp.", "libomp-", "libiomp", NULL};
     struct ipro_stack_role *of_function = ipro_alloc(profile->functions.count, sizeof *of_function);
     for (ipro_id id = 1; id < profile->functions.count; id++) {
         const char *name = profile->functions.items[id].name;
         of_function[id].role = role_of(profile, id);
         of_function[id].is_in_team = strstr(name, "._omp_fn.") || strstr(name, "omp_outlined");
+        of_function[id].is_openmps = starts_with_any(ipro_module_name(profile, id), openmp);
     }
     struct ipro_stack_role *roles = ipro_alloc(profile->stacks.count, sizeof *roles);
     roles[0].role = IPRO_ROLE_UNSAMPLED;
@@ -88,6 +90,7 @@ struct ipro_stack_role *ipro_find_roles(const struct ipro_profile *profile)
                            (own.role == IPRO_ROLE_IPRO && outer.role != IPRO_ROLE_MPI_SETUP);
         roles[stack] = starts_anew ? (struct ipro_stack_role){.role = own.role, .entry = stack} : outer;
         roles[stack].is_in_team = outer.is_in_team || own.is_in_team;
+        roles[stack].is_openmps = own.is_openmps;
     }
     free(of_function);
     return roles;

@@ -18,6 +18,7 @@ struct ipro_stack_role {
     enum ipro_role role;
     ipro_id entry;   /* the stack that ends in the frame that gave it that role */
     bool is_in_team; /* under the body of an OpenMP parallel region, if that has a name */
+    bool is_openmps; /* it ends in OpenMP's runtime */
 };
 
 /* For each stack. The caller frees it. */

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: MIT */
-/* The rule `waiting`: for most of the run no thread worked, or queued for a core. Waits in MPI have their own rules. */
+/* The rule `waiting`: for most of the run no thread worked, or queued for a core. Waits in MPI and
+ * OpenMP have their own rules. */
 #include "analysis/verdict/rules.h"
 
 #include "profile/regions.h"
@@ -22,15 +23,19 @@ static struct activity *activities_of(const struct ipro_study *study)
     for (ipro_id id = 1; id < profile->locations.count; id++) {
         double ready = study->loads[id].busy * study->loads[id].stretch;
         ipro_id process = ipro_location_process(profile, id);
-        activities[0].ready += ready;
+        activities[0].ready += study->loads[id].cpu * study->loads[id].stretch;
         activities[0].longest = fmax(activities[0].longest, ready);
         activities[process].ready += process ? ready : 0;
         activities[process].longest = fmax(activities[process].longest, ready);
     }
     activities[0].window = study->elapsed;
     activities[0].ready += fmax(ipro_profile_number(profile, "paused_cpu_time"), 0) * study->stretch;
-    for (size_t i = 0; i < study->processes; i++)
-        activities[study->job.processes[i].location].window = ipro_outside_mpi(&study->job.processes[i].pop);
+    for (size_t i = 0; i < study->processes; i++) { /* a rank's spinning in MPI and in barriers cannot be told apart */
+        const struct ipro_pop *pop = &study->job.processes[i].pop;
+        struct activity *activity = &activities[study->job.processes[i].location];
+        activity->window = ipro_outside_mpi(pop);
+        activity->ready += fmax((pop->omp_load_imbalance_time + pop->omp_scheduling_time) / pop->num_cpus, 0);
+    }
     return activities;
 }
 
