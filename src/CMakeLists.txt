@@ -2,6 +2,8 @@ find_package(PkgConfig REQUIRED)
 pkg_check_modules(SQLITE REQUIRED IMPORTED_TARGET sqlite3>=3.31)
 pkg_check_modules(ELFUTILS REQUIRED IMPORTED_TARGET libdw libelf)
 pkg_check_modules(ZLIB REQUIRED IMPORTED_TARGET zlib)
+pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson>=2.10)
+pkg_check_modules(EXPAT IMPORTED_TARGET expat)
 
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|aarch64)$")
     set(UNWIND_SOURCES unwind/arch_${CMAKE_SYSTEM_PROCESSOR}.c unwind/cfi.c unwind/eh_frame.c unwind/expression.c
@@ -13,12 +15,17 @@ endif()
 # All that runs outside the measured process, but the command line.
 file(GLOB CORE_SOURCES CONFIGURE_DEPENDS
      analysis/*.c base/*.c code/*.c collect/*.c formats/*.c pop/*.c profile/*.c render/*.c spool/*.c sys/*.c
-     analysis/verdict/*.c)
+     analysis/verdict/*.c formats/read/*.c)
 add_library(ipro-core STATIC ${CORE_SOURCES} ${UNWIND_SOURCES})
 target_include_directories(ipro-core PUBLIC . ${PROJECT_SOURCE_DIR}/include)
 target_compile_definitions(ipro-core PUBLIC IPRO_VERSION="${PROJECT_VERSION}"
                            PRIVATE IPRO_RUNTIMES_FROM_PROGRAM="${IPRO_RUNTIME_DIR_FROM_PROGRAM}")
-target_link_libraries(ipro-core PUBLIC PkgConfig::SQLITE PkgConfig::ELFUTILS PkgConfig::ZLIB stdc++ m pthread)
+target_link_libraries(ipro-core PUBLIC PkgConfig::SQLITE PkgConfig::ELFUTILS PkgConfig::ZLIB PkgConfig::JANSSON
+                      stdc++ m pthread)
+if(EXPAT_FOUND)
+    target_link_libraries(ipro-core PUBLIC PkgConfig::EXPAT)
+    set_source_files_properties(formats/read/xml.c PROPERTIES COMPILE_DEFINITIONS IPRO_HAS_EXPAT)
+endif()
 if(IPRO_SANITIZE)
     target_compile_options(ipro-core PUBLIC -fsanitize=address,undefined -fno-sanitize-recover=all)
     target_link_options(ipro-core PUBLIC -fsanitize=address,undefined)

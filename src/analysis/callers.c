@@ -31,7 +31,10 @@ void ipro_view_callers(struct ipro_table *table, const struct ipro_selection *se
         ipro_cost_table_begin(table, "callers", selection, IPRO_TOTAL_FIRST, columns, IPRO_COUNT_OF(columns),
                               ipro_row_limit(options, IPRO_USUAL_ROWS));
     ipro_groups functions = ipro_group_stacks(selection, ipro_by_function),
-                calls = ipro_group_stacks(selection, by_call);
+                calls =
+                    ipro_has_exact_arcs(selection) ? ipro_group_arcs(selection) : ipro_group_stacks(selection, by_call);
+    if (ipro_has_exact_arcs(selection))
+        ipro_take_totals_from_arcs(&functions, selection);
     size_t *rank = ipro_alloc(profile->functions.count, sizeof *rank);
     for (size_t i = 0; i < functions.count; i++)
         rank[functions.items[i].key.first] = i;

@@ -5,18 +5,24 @@
 #include "base/statistics.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "profile/imported.h"
 
 #include <math.h>
 #include <string.h>
 
 enum { COST_COLUMNS = 7, MAX_COLUMNS = 16 };
 
-static enum ipro_column_type amount_type(const struct ipro_selection *selection)
+enum ipro_column_type ipro_amount_type(const struct ipro_metric *metric)
 {
-    const char *unit = selection->profile->metrics.items[selection->metric].unit;
-    return strcmp(unit, "s") == 0       ? IPRO_COLUMN_SECONDS
-           : strcmp(unit, "bytes") == 0 ? IPRO_COLUMN_BYTES
-                                        : IPRO_COLUMN_COUNT;
+    return strcmp(metric->unit, "s") == 0       ? IPRO_COLUMN_SECONDS
+           : strcmp(metric->unit, "bytes") == 0 ? IPRO_COLUMN_BYTES
+           : strcmp(metric->unit, "count") == 0 ? IPRO_COLUMN_COUNT
+                                                : IPRO_COLUMN_AMOUNT;
+}
+
+static struct ipro_cell samples_cell(const struct ipro_selection *selection, double samples)
+{
+    return ipro_number(selection->has_samples || !selection->is_imported ? samples : NAN);
 }
 
 struct ipro_cost_table ipro_cost_table_begin(struct ipro_table *table, const char *view,
@@ -25,14 +31,15 @@ struct ipro_cost_table ipro_cost_table_begin(struct ipro_table *table, const cha
 {
     const char *metric = selection->profile->metrics.items[selection->metric].name;
     const char *amount = strcmp(metric, IPRO_METRIC_CPU_TIME) == 0 ? "CPU" : metric;
+    enum ipro_column_type type = ipro_amount_type(&selection->profile->metrics.items[selection->metric]);
     bool self = emphasis == IPRO_SELF_FIRST;
     struct ipro_column all[MAX_COLUMNS] = {
         {self ? "self_share" : "total_share", self ? "Self" : "Total", IPRO_COLUMN_SHARE},
         {self ? "self_margin" : "total_margin", "95% CI", IPRO_COLUMN_MARGIN},
-        {self ? "self" : "total", amount, amount_type(selection)},
+        {self ? "self" : "total", amount, type},
         {self ? "self_samples" : "total_samples", NULL, IPRO_COLUMN_COUNT},
         {self ? "total_share" : "self_share", self ? "Total" : "Self", IPRO_COLUMN_SHARE},
-        {self ? "total" : "self", NULL, amount_type(selection)},
+        {self ? "total" : "self", NULL, type},
         {self ? "total_samples" : "self_samples", NULL, IPRO_COLUMN_COUNT},
     };
     memcpy(all + COST_COLUMNS, columns, count * sizeof *columns);
@@ -50,7 +57,8 @@ struct ipro_cell ipro_share_cell(const struct ipro_selection *selection, double 
 /* Time without samples was read from a clock, and has no sampling error. */
 static struct ipro_cell margin_cell(const struct ipro_selection *selection, struct ipro_cost cost)
 {
-    if (selection->whole.samples == 0 || (cost.samples == 0 && cost.value != 0))
+    if (selection->whole.samples == 0 || (cost.samples == 0 && cost.value != 0) || isnan(cost.value) ||
+        (selection->is_imported && selection->metric > 1))
         return ipro_null(NULL);
     return ipro_number(ipro_share_margin(cost.value / selection->whole.value, cost.samples, selection->whole.samples));
 }
@@ -58,7 +66,7 @@ static struct ipro_cell margin_cell(const struct ipro_selection *selection, stru
 void ipro_cost_table_leave_out(struct ipro_cost_table *rows, const struct ipro_costs *costs)
 {
     rows->rows_left_out++;
-    rows->self_left_out += costs->self.value;
+    rows->self_left_out += isnan(costs->self.value) ? 0 : costs->self.value;
 }
 
 void ipro_cost_table_add(struct ipro_cost_table *rows, const struct ipro_costs *costs, const struct ipro_cell *cells)
@@ -73,10 +81,10 @@ void ipro_cost_table_add(struct ipro_cost_table *rows, const struct ipro_costs *
         ipro_share_cell(rows->selection, first.value),
         margin_cell(rows->selection, first),
         ipro_number(first.value),
-        ipro_number(first.samples),
+        samples_cell(rows->selection, first.samples),
         ipro_share_cell(rows->selection, second.value),
         ipro_number(second.value),
-        ipro_number(second.samples),
+        samples_cell(rows->selection, second.samples),
     };
     memcpy(all + COST_COLUMNS, cells, (rows->table->column_count - COST_COLUMNS) * sizeof *cells);
     ipro_table_add_row(rows->table, all);
@@ -92,17 +100,45 @@ size_t ipro_row_limit(const struct ipro_view_options *options, size_t usual_rows
     return options->limit ? options->limit : options->abridged ? usual_rows : SIZE_MAX;
 }
 
+static char *describe_imported(const struct ipro_selection *selection)
+{
+    const struct ipro_metric *metric = &selection->profile->metrics.items[selection->metric];
+    enum ipro_column_type type = ipro_amount_type(metric);
+    double whole = selection->whole.value;
+    char *line =
+        ipro_format("%s, from %s: ", metric->name, ipro_profile_text(selection->profile, IPRO_KEY_IMPORTED_FROM));
+    if (!ipro_metric_adds_up(metric))
+        ipro_append(&line, "", "each value is a %s, so none is added to another", metric->combine);
+    else
+        ipro_append(&line, "", "%s in all",
+                    (type == IPRO_COLUMN_SECONDS ? ipro_show_seconds
+                     : type == IPRO_COLUMN_BYTES ? ipro_show_bytes
+                     : type == IPRO_COLUMN_COUNT ? ipro_show_count
+                                                 : ipro_show_amount)(whole)
+                        .text);
+    if (selection->has_samples && strcmp(metric->name, IPRO_METRIC_SAMPLES) != 0)
+        ipro_append(&line, ", ", "%s", ipro_show_counted(selection->whole.samples, "sample", "samples").text);
+    return line;
+}
+
 void ipro_describe_selection(struct ipro_table *table, const struct ipro_selection *selection)
 {
     const struct ipro_metric *metric = &selection->profile->metrics.items[selection->metric];
     ipro_table_add_meta(table, "metric", ipro_text(metric->name));
     ipro_table_add_meta(table, "unit", ipro_text(metric->unit));
     ipro_table_add_meta(table, "total", ipro_number(selection->whole.value));
-    ipro_table_add_meta(table, "samples", ipro_number(selection->whole.samples));
-    ipro_table_add_meta(table, "complete_stacks", ipro_number_or(selection->complete_stacks, "there are no samples"));
+    ipro_table_add_meta(table, "samples", samples_cell(selection, selection->whole.samples));
+    ipro_table_add_meta(table, "complete_stacks",
+                        ipro_number_or(selection->complete_stacks,
+                                       selection->is_imported ? "the file does not say" : "there are no samples"));
 
-    char *line = ipro_format("%s", ipro_show_counted(selection->whole.samples, "sample", "samples").text);
-    if (strcmp(metric->name, IPRO_METRIC_CPU_TIME) == 0)
+    if (selection->is_imported)
+        ipro_table_add_meta(table, IPRO_KEY_STACKS, ipro_text(ipro_profile_text(selection->profile, IPRO_KEY_STACKS)));
+
+    char *line = selection->is_imported
+                     ? describe_imported(selection)
+                     : ipro_format("%s", ipro_show_counted(selection->whole.samples, "sample", "samples").text);
+    if (strcmp(metric->name, IPRO_METRIC_CPU_TIME) == 0 && !selection->is_imported)
         ipro_append(&line, " ", "in %s of CPU time", ipro_show_seconds(selection->whole.value).text);
     if (selection->filter.process)
         ipro_append(&line, " ", "in process '%s'", selection->filter.process);
@@ -130,6 +166,8 @@ void ipro_add_closing_notes(struct ipro_table *table, const struct ipro_selectio
         ipro_table_note(table, "Nothing matches the filter; the views flat, processes and threads show what is there.");
     if (table->cells.count == 0 && (filter->region || filter->include || filter->exclude))
         ipro_table_note(table, "Nothing passes the filter of regions; the view regions shows them all without it.");
+    if (table->cells.count == 0 && isnan(selection->whole.value))
+        ipro_table_note(table, "The metric cannot be added up; the views tree and metrics show it.");
     ipro_note_ranks(table, selection);
     for (size_t id = 1; id < selection->profile->notes.count; id++)
         ipro_table_note(table, "%s", selection->profile->notes.items[id].text);

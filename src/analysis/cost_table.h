@@ -38,11 +38,16 @@ void ipro_add_closing_notes(struct ipro_table *table, const struct ipro_selectio
 /* Where rows have no share of the whole. `count` is how many there were. */
 void ipro_note_rows_left_out(struct ipro_table *table, size_t count);
 
+enum ipro_column_type ipro_amount_type(const struct ipro_metric *metric);
 struct ipro_cell ipro_share_cell(const struct ipro_selection *selection, double value);
 struct ipro_cell ipro_known_integer(int64_t value, const char *reason);
 /* "file:line" for people, or null. */
 struct ipro_cell ipro_source_cell(struct ipro_table *table, const char *file, int64_t line);
 const char *ipro_module_name(const struct ipro_profile *profile, ipro_id function);
+
+/* For a metric that does not add up, makes the table of `tree`, or else one by function. False for any other. */
+bool ipro_add_unsummed_rows(struct ipro_table *table, const char *view, const struct ipro_selection *selection,
+                            size_t row_limit);
 
 /* The rows of `flat`. With `only_with_self`, those that the time of the selected stacks is spent in. */
 void ipro_add_function_rows(struct ipro_table *table, const char *view, const struct ipro_selection *selection,

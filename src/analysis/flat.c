@@ -18,9 +18,13 @@ void ipro_add_function_rows(struct ipro_table *table, const char *view, const st
         {"line", NULL, IPRO_COLUMN_ID},
     };
     const struct ipro_profile *profile = selection->profile;
+    if (ipro_add_unsummed_rows(table, view, selection, row_limit))
+        return;
     struct ipro_cost_table rows =
         ipro_cost_table_begin(table, view, selection, IPRO_SELF_FIRST, columns, IPRO_COUNT_OF(columns), row_limit);
     ipro_groups groups = ipro_group_stacks(selection, only_with_self ? by_any_function : ipro_by_function);
+    if (ipro_has_exact_arcs(selection))
+        ipro_take_totals_from_arcs(&groups, selection);
     for (size_t i = 0; i < groups.count && !(only_with_self && groups.items[i].costs.self.value == 0); i++) {
         const struct ipro_function *function = &profile->functions.items[groups.items[i].key.first];
         const char *file = profile->files.items[function->file].name;

@@ -24,6 +24,13 @@ typedef bool ipro_grouping(const struct ipro_selection *selection, ipro_id stack
 /* The groups that cost anything, by self and then by total, dearest first. The caller frees `items`. */
 ipro_groups ipro_group_stacks(const struct ipro_selection *selection, ipro_grouping *grouping);
 
+/* Whether the stacks are only an estimate from arcs. The next two then give the exact figures. */
+bool ipro_has_exact_arcs(const struct ipro_selection *selection);
+/* For groups by function. */
+void ipro_take_totals_from_arcs(ipro_groups *groups, const struct ipro_selection *selection);
+/* By callee (`first`) and caller (`second`), with no self. */
+ipro_groups ipro_group_arcs(const struct ipro_selection *selection);
+
 /* By function (`first`), of those that match the filter. */
 ipro_grouping ipro_by_function;
 

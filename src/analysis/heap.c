@@ -3,11 +3,18 @@
 #include "analysis/heap_paths.h"
 
 #include "base/units.h"
+#include "profile/imported.h"
 
 #include <math.h>
 
 enum { USUAL_ROWS = 15, CHART_COLUMNS = 70 };
 static const double z_95 = 1.96;
+
+static struct ipro_cell counted(const struct ipro_profile *profile, const char *reason, double value)
+{
+    return ipro_figure_unless(ipro_profile_is_imported(profile) ? "the imported file has only the peak" : reason,
+                              value);
+}
 
 static const char *why_no_lifetimes(const struct ipro_profile *profile)
 {
@@ -39,8 +46,9 @@ static void lead_with_totals(struct ipro_table *table, const struct ipro_profile
     else
         ipro_append(&line, " ", "at the peak%s%s", processes ? ", after " : "",
                     processes ? ipro_show_seconds(of[IPRO_PEAK_TIME]).text : "");
-    ipro_append(&line, "; ", "%s in %s", ipro_show_bytes(of[IPRO_ALLOCATED_BYTES]).text,
-                ipro_show_counted(of[IPRO_ALLOCATIONS], "allocation", "allocations").text);
+    if (!ipro_profile_is_imported(profile))
+        ipro_append(&line, "; ", "%s in %s", ipro_show_bytes(of[IPRO_ALLOCATED_BYTES]).text,
+                    ipro_show_counted(of[IPRO_ALLOCATIONS], "allocation", "allocations").text);
     if (ipro_heap_is_sampled(profile))
         ipro_append(&line, ", ", "estimated from samples");
     else if (of[IPRO_ALLOCATIONS] > 0)
@@ -63,15 +71,15 @@ static void describe_heap(struct ipro_table *table, const struct ipro_profile *p
     ipro_table_add_meta(table, "mode", ipro_text(ipro_profile_text(profile, IPRO_KEY_HEAP)));
     ipro_table_add_meta(table, "peak_bytes", ipro_figure_unless(reason, of[IPRO_PEAK_BYTES]));
     ipro_table_add_meta(table, "peak_bytes_margin", margin(profile, of[IPRO_PEAK_VARIANCE]));
-    ipro_table_add_meta(table, "allocations", ipro_figure_unless(reason, of[IPRO_ALLOCATIONS]));
-    ipro_table_add_meta(table, "allocated_bytes", ipro_figure_unless(reason, of[IPRO_ALLOCATED_BYTES]));
+    ipro_table_add_meta(table, "allocations", counted(profile, reason, of[IPRO_ALLOCATIONS]));
+    ipro_table_add_meta(table, "allocated_bytes", counted(profile, reason, of[IPRO_ALLOCATED_BYTES]));
     ipro_table_add_meta(table, "allocated_bytes_margin", margin(profile, of[IPRO_ALLOCATED_VARIANCE]));
     ipro_table_add_meta(table, "short_lived",
-                        ipro_figure_unless(reason ? reason : why_no_lifetimes(profile), of[IPRO_SHORT_LIVED]));
+                        counted(profile, reason ? reason : why_no_lifetimes(profile), of[IPRO_SHORT_LIVED]));
     ipro_table_add_meta(table, "leaked_bytes",
                         ipro_figure_unless(ipro_why_no_leaks(profile, totals), of[IPRO_LEAKED_BYTES]));
     ipro_table_add_meta(table, "peak_mapped_bytes",
-                        ipro_figure_unless(ipro_why_no_heap(profile), of[IPRO_PEAK_MAPPED_BYTES]));
+                        counted(profile, ipro_why_no_heap(profile), of[IPRO_PEAK_MAPPED_BYTES]));
     ipro_table_add_meta(table, "peak_resident_bytes",
                         ipro_number_or(of[IPRO_PEAK_RESIDENT] > 0 ? of[IPRO_PEAK_RESIDENT] : NAN,
                                        "it was not seen for this part of the run"));
@@ -106,16 +114,17 @@ static void add_allocation_rows(struct ipro_table *table, const char *view, cons
          i < found.rows.count && i < ipro_row_limit(options, options->brief ? IPRO_BRIEF_ROWS : USUAL_ROWS); i++) {
         const struct ipro_heap_row *row = &found.rows.items[i];
         const double *of = row->figures.of;
-        ipro_add_row_at(table, profile, row->stack,
-                        (struct ipro_cell[IPRO_COUNT_OF(columns)]){
-                            ipro_number(of[IPRO_PEAK_BYTES]), margin(profile, of[IPRO_PEAK_VARIANCE]),
-                            ipro_number(of[IPRO_PEAK_BYTES] / found.totals.of[IPRO_PEAK_BYTES]),
-                            ipro_number(of[IPRO_ALLOCATIONS]),
-                            ipro_figure_unless(why_no_lifetimes(profile), of[IPRO_SHORT_LIVED]),
-                            ipro_number(of[IPRO_ALLOCATED_BYTES]), margin(profile, of[IPRO_ALLOCATED_VARIANCE]),
-                            ipro_number(of[IPRO_ALLOCATED_BYTES] / of[IPRO_ALLOCATIONS]),
-                            ipro_number(of[IPRO_LARGEST_ALLOCATION]), ipro_number(of[IPRO_FINAL_BYTES]),
-                            ipro_figure_unless(ipro_why_no_leaks(profile, &row->figures), of[IPRO_LEAKED_BYTES])});
+        ipro_add_row_at(
+            table, profile, row->stack,
+            (struct ipro_cell[IPRO_COUNT_OF(columns)]){
+                ipro_number(of[IPRO_PEAK_BYTES]), margin(profile, of[IPRO_PEAK_VARIANCE]),
+                ipro_number(of[IPRO_PEAK_BYTES] / found.totals.of[IPRO_PEAK_BYTES]),
+                counted(profile, NULL, of[IPRO_ALLOCATIONS]),
+                counted(profile, why_no_lifetimes(profile), of[IPRO_SHORT_LIVED]),
+                counted(profile, NULL, of[IPRO_ALLOCATED_BYTES]), margin(profile, of[IPRO_ALLOCATED_VARIANCE]),
+                ipro_number(of[IPRO_ALLOCATED_BYTES] / of[IPRO_ALLOCATIONS]),
+                counted(profile, NULL, of[IPRO_LARGEST_ALLOCATION]), counted(profile, NULL, of[IPRO_FINAL_BYTES]),
+                ipro_figure_unless(ipro_why_no_leaks(profile, &row->figures), of[IPRO_LEAKED_BYTES])});
     }
     ipro_end_memory_table(table, selection, options, found.rows.count, ipro_why_no_blocks(profile, &found.totals));
     free(found.rows.items);
@@ -151,7 +160,7 @@ void ipro_view_mappings(struct ipro_table *table, const struct ipro_selection *s
         IPRO_PLACE_COLUMNS("Mapped by"),
     };
     const struct ipro_profile *profile = selection->profile;
-    const char *reason = ipro_why_no_heap(profile);
+    const char *reason = selection->is_imported ? "the imported file has no mappings" : ipro_why_no_heap(profile);
     struct ipro_heap_paths found;
     ipro_table_init(table, "mappings", columns, IPRO_COUNT_OF(columns));
     ipro_heap_paths_find(&found, profile,

@@ -101,16 +101,11 @@ static void add_tree(struct ipro_table *table, const char *region, const struct 
     }
 }
 
-struct evaluated {
-    const char *name;
-    struct ipro_pop pop;
-};
-
 static int longest_first(const void *left, const void *right, void *context)
 {
     (void)context;
-    return IPRO_COMPARE(((const struct evaluated *)right)->pop.elapsed_time,
-                        ((const struct evaluated *)left)->pop.elapsed_time);
+    return IPRO_COMPARE(((const struct ipro_pop_whole *)right)->pop.elapsed_time,
+                        ((const struct ipro_pop_whole *)left)->pop.elapsed_time);
 }
 
 static void lead_with_resources(struct ipro_table *table, const struct ipro_pop *whole)
@@ -157,7 +152,11 @@ void ipro_view_pop(struct ipro_table *table, const struct ipro_selection *select
     ipro_table_add_meta(table, "model", ipro_text(model_names[model]));
 
     struct ipro_pop_job job = ipro_pop_load(selection->profile);
-    IPRO_VECTOR(struct evaluated) regions = {0};
+    ipro_pop_wholes regions = {0}, imported = ipro_pop_load_wholes(selection->profile, model);
+    for (size_t i = 0; job.regions.count == 0 && i < imported.count; i++)
+        if (i == 0 || ipro_selection_shows_name(selection, imported.items[i].name))
+            IPRO_PUSH(regions, imported.items[i]);
+    free(imported.items);
     for (const struct ipro_pop_region *region = job.regions.items;
          region && region < job.regions.items + job.regions.count; region++)
         if (region == job.regions.items || ipro_selection_shows_name(selection, region->name))

@@ -60,13 +60,16 @@ static void describe_region(struct ipro_cell *cells, const struct ipro_region_ro
     const struct ipro_region_figures *figures = &row->figures;
     double visits = figures->visits > 0 ? figures->visits : NAN;
     double mean = fmin(fmax((figures->total - figures->continued) / visits, figures->min), figures->max);
-    *cells++ = ipro_number(figures->visits);
+    bool has_extremes = visits > 0 && (!selection->is_imported || figures->max > 0);
+    *cells++ = ipro_number(selection->is_imported ? visits : figures->visits);
     *cells++ = ipro_number(figures->total);
     *cells++ = ipro_number(figures->self);
-    *cells++ = ipro_number(visits > 0 ? figures->min : NAN);
-    *cells++ = ipro_number(visits > 0 ? mean : NAN);
-    *cells++ = ipro_number(visits > 0 ? figures->max : NAN);
-    *cells++ = ipro_number(visits > 1 ? sqrt(fmax(0, figures->squared - visits * mean * mean) / (visits - 1)) : NAN);
+    *cells++ = ipro_number(has_extremes ? figures->min : NAN);
+    *cells++ = ipro_number(has_extremes ? mean : figures->total / visits);
+    *cells++ = ipro_number(has_extremes ? figures->max : NAN);
+    *cells++ = ipro_number(visits > 1 && !selection->is_imported
+                               ? sqrt(fmax(0, figures->squared - visits * mean * mean) / (visits - 1))
+                               : NAN);
     cells = describe_spread(cells, row->threads, figures->total);
     cells = describe_spread(cells, row->processes, figures->total);
     cells = describe_rate(cells, figures->iterations, figures->total);
@@ -111,10 +114,11 @@ void ipro_view_regions(struct ipro_table *table, const struct ipro_selection *se
     ipro_table_init(table, "regions", columns, IPRO_COUNT_OF(columns));
     table->indent = 2;
     ipro_table_add_meta(table, "regions", ipro_number(count));
-    ipro_table_add_meta(table, "visits", ipro_number(visits));
+    ipro_table_add_meta(table, "visits", ipro_number(visits > 0 || !selection->is_imported ? visits : NAN));
     ipro_add_run_meta(table, selection->profile);
     ipro_table_lead(table, "%s, %s; wall time%s", ipro_show_counted(count, "region", "regions").text,
-                    ipro_show_counted(visits, "visit", "visits").text,
+                    visits > 0 || !selection->is_imported ? ipro_show_counted(visits, "visit", "visits").text
+                                                          : "visits not counted",
                     spans_threads || spans_processes ? ", summed over threads" : "");
     ipro_add_region_rows(table, selection, options, rows, describe_region, selection);
     free(rows);
@@ -127,7 +131,8 @@ static void describe_for_caliper(struct ipro_cell *cells, const struct ipro_regi
     cells[2] = ipro_number(row->figures.total);
     cells[3] = ipro_number(100 * row->figures.self / whole);
     cells[4] = ipro_number(100 * row->figures.total / whole);
-    cells[5] = ipro_number(row->figures.visits);
+    cells[5] = ipro_number(
+        row->figures.visits > 0 || row->figures.continued > 0 || row->figures.total == 0 ? row->figures.visits : NAN);
 }
 
 void ipro_view_runtime_report(struct ipro_table *table, const struct ipro_selection *selection,

@@ -2,6 +2,7 @@
 #include "analysis/selection.h"
 
 #include "base/text.h"
+#include "profile/imported.h"
 #include "profile/regions.h"
 
 #include <math.h>
@@ -55,7 +56,7 @@ static int choose_metric(struct ipro_selection *selection, struct ipro_error *er
     const char *wanted = selection->filter.metric;
     selection->metric = wanted ? ipro_profile_find_metric(profile, wanted) : profile->metrics.count > 1;
     const struct ipro_metric *metric = &profile->metrics.items[selection->metric];
-    if (selection->metric && wanted && (metric->inclusive > 0 || strcmp(metric->combine, "sum") != 0))
+    if (selection->metric && wanted && !ipro_metric_adds_up(metric) && !ipro_profile_is_imported(profile))
         return ipro_refuse(error, "the views regions and calls show it",
                            "the metric '%s' cannot be added up along a stack", wanted);
     if (selection->metric)
@@ -157,8 +158,11 @@ static void measure_whole(struct ipro_selection *selection)
         *(is_cut ? &incomplete : &complete) += costs[stack].total.value;
     }
     selection->whole = costs[0].total;
+    if (!ipro_metric_adds_up(&profile->metrics.items[selection->metric]))
+        selection->whole.value = NAN;
     selection->unsampled = selection->whole.value - complete - incomplete;
-    selection->complete_stacks = complete + incomplete > 0 ? complete / (complete + incomplete) : NAN;
+    selection->complete_stacks =
+        complete + incomplete > 0 && !ipro_profile_is_imported(profile) ? complete / (complete + incomplete) : NAN;
     free(costs);
 }
 
@@ -178,6 +182,7 @@ int ipro_select(struct ipro_selection *selection, struct ipro_profile *profile, 
         .profile = profile,
         .filter = *filter,
         .has_samples = has_samples(profile),
+        .is_imported = ipro_profile_is_imported(profile),
         .region_is_shown = ipro_alloc(profile->regions.count, sizeof(bool)),
         /* With room for the function that each region may become. */
         .function_matches = ipro_alloc(profile->functions.count + profile->regions.count, sizeof(bool)),

@@ -29,6 +29,7 @@ struct ipro_selection {
     double complete_stacks; /* NAN without samples */
     double unsampled;       /* the part of the whole that is in no stack */
     bool has_samples;       /* before any filter */
+    bool is_imported;
     bool *region_is_shown;
     bool *function_matches;
     bool *location_matches;

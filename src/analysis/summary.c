@@ -135,8 +135,8 @@ void ipro_view_summary(struct ipro_table *table, const struct ipro_selection *se
         describe_setting(table, profile);
     IPRO_PUSH(table->lead, about_samples);
 
-    bool is_explained = ipro_profile_text(profile, IPRO_KEY_RECORDED_BY);
-    if (is_explained)
+    bool is_explained = ipro_profile_text(profile, IPRO_KEY_RECORDED_BY) || selection->is_imported;
+    if (is_explained && !selection->is_imported)
         ipro_table_note(table, "The program recorded itself, so there are no samples; ipro run takes those.");
     if (!options->brief && profile->regions.count > 1)
         ipro_table_note(table, "The program marked regions: see --view regions.");

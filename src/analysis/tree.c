@@ -38,6 +38,8 @@ void ipro_view_tree(struct ipro_table *table, const struct ipro_selection *selec
         {"module", "Module", IPRO_COLUMN_TEXT},
     };
     const struct ipro_profile *profile = selection->profile;
+    if (ipro_add_unsummed_rows(table, "tree", selection, ipro_row_limit(options, SIZE_MAX)))
+        return;
     struct ipro_cost_table rows = ipro_cost_table_begin(table, "tree", selection, IPRO_TOTAL_FIRST, columns,
                                                         IPRO_COUNT_OF(columns), ipro_row_limit(options, SIZE_MAX));
     struct ipro_call_tree tree;

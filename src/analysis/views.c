@@ -1,6 +1,10 @@
 /* SPDX-License-Identifier: MIT */
 #include "analysis/views.h"
 
+#include "profile/imported.h"
+
+#include <string.h>
+
 const struct ipro_view ipro_views[] = {
     {"summary", "the run and its hottest functions", ipro_view_summary},
     {"verdict", "what is wrong, how much could be won, and what to try", ipro_view_verdict},
@@ -12,6 +16,7 @@ const struct ipro_view ipro_views[] = {
     {"threads", "each thread", ipro_view_threads},
     {"processes", "each process", ipro_view_processes},
     {"metadata", "all that was recorded about the run", ipro_view_metadata},
+    {"metrics", "the tree with every metric, for an imported file", ipro_view_metrics},
     {"regions", "the parts that the program marked", ipro_view_regions},
     {"runtime-report", "the same, in Caliper's columns", ipro_view_runtime_report},
     {"loops", "iterations a second, over time", ipro_view_loops},
@@ -38,3 +43,12 @@ const struct ipro_view ipro_views[] = {
     {"errors", "invalid accesses, from --memcheck", ipro_view_errors},
     {0},
 };
+
+ipro_view_function *ipro_usual_view(const struct ipro_profile *profile)
+{
+    const char *name = ipro_profile_text(profile, IPRO_KEY_USUAL_VIEW);
+    for (const struct ipro_view *view = ipro_views; name && view->name; view++)
+        if (strcmp(view->name, name) == 0)
+            return view->build;
+    return ipro_profile_text(profile, IPRO_KEY_RECORDED_BY) ? ipro_view_regions : ipro_view_summary;
+}

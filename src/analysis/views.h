@@ -29,12 +29,15 @@ struct ipro_view {
 extern const struct ipro_view ipro_views[];
 
 ipro_view_function ipro_view_summary, ipro_view_flat, ipro_view_tree, ipro_view_callers, ipro_view_lines,
-    ipro_view_modules, ipro_view_threads, ipro_view_processes, ipro_view_metadata, ipro_view_regions,
+    ipro_view_modules, ipro_view_threads, ipro_view_processes, ipro_view_metadata, ipro_view_metrics, ipro_view_regions,
     ipro_view_runtime_report, ipro_view_loops, ipro_view_counters, ipro_view_calls, ipro_view_arcs, ipro_view_score,
     ipro_view_pop, ipro_view_nodes, ipro_view_imbalance, ipro_view_mpi, ipro_view_mpi_sites, ipro_view_mpi_regions,
     ipro_view_mpi_sizes, ipro_view_mpi_matrix, ipro_view_heap, ipro_view_churn, ipro_view_leaks, ipro_view_heap_regions,
     ipro_view_heap_sizes, ipro_view_mappings, ipro_view_memory, ipro_view_memory_timeline, ipro_view_errors;
 ipro_view_function ipro_view_verdict;
+
+/* The summary, unless the profile has no samples to sum up. */
+ipro_view_function *ipro_usual_view(const struct ipro_profile *profile);
 
 /* All that is known of the run, into the table's meta. */
 void ipro_add_run_meta(struct ipro_table *table, const struct ipro_profile *profile);

@@ -125,3 +125,10 @@ int ipro_output_check(const char *path, size_t bytes, struct ipro_error *error)
     ipro_output_abandon(&output);
     return code == ENOSPC || code == EDQUOT || code == EFBIG ? cannot_write(error, code, path) : 0;
 }
+
+bool ipro_is_same_file(const char *left_path, const char *right_path)
+{
+    struct stat left, right;
+    return stat(left_path, &left) == 0 && stat(right_path, &right) == 0 && left.st_dev == right.st_dev &&
+           left.st_ino == right.st_ino;
+}

@@ -5,10 +5,13 @@
 
 #include "base/error.h"
 
+#include <stdbool.h>
 #include <stdio.h>
 
 /* At most `limit` bytes and then a NUL, or NULL with errno set. `folder` may be AT_FDCWD, `size` NULL. */
 char *ipro_read_file(int folder, const char *path, size_t limit, size_t *size);
+
+bool ipro_is_same_file(const char *left_path, const char *right_path);
 
 struct ipro_output {
     FILE *stream;

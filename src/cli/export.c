@@ -2,6 +2,7 @@
 #include "cli/shared.h"
 
 #include "formats/formats.h"
+#include "profile/imported.h"
 
 static struct ipro_choice format_choice(size_t index)
 {
@@ -16,6 +17,11 @@ static const struct ipro_option to = {"--to", 0, "FORMAT", "the format to write:
 static int write_export(const struct ipro_arguments *arguments, const struct ipro_selection *selection, FILE *stream,
                         struct ipro_error *error)
 {
+    const struct ipro_metric *chosen = &selection->profile->metrics.items[selection->metric];
+    ipro_warn_of_skipped(selection->profile);
+    if (!ipro_metric_adds_up(chosen))
+        return ipro_refuse(error, "choose a sum with --metric, or use ipro report --view metrics --format csv",
+                           "the metric '%s' cannot be added up along a stack", chosen->name);
     const struct ipro_format *format = ipro_option_choice(arguments, &to);
     return format->write(selection->profile, selection->metric, stream, error);
 }

@@ -6,7 +6,7 @@
 #include "base/units.h"
 #include "collect/collect.h"
 #include "collect/merge_files.h"
-#include "formats/formats.h"
+#include "formats/read/recognise.h"
 
 #include <string.h>
 

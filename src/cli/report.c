@@ -74,9 +74,11 @@ static int write_report(const struct ipro_arguments *arguments, const struct ipr
         ipro_page_write(&(struct ipro_page){selection, options, ipro_option_value(arguments, &source)}, stream);
         return 0;
     }
-    ipro_view_function *build = ((const struct ipro_view *)ipro_option_choice(arguments, &view))->build;
-    if (!ipro_option_value(arguments, &view) && ipro_profile_text(selection->profile, IPRO_KEY_RECORDED_BY))
-        build = ipro_view_regions; /* it has no samples to sum up */
+    ipro_view_function *build = ipro_option_value(arguments, &view)
+                                    ? ((const struct ipro_view *)ipro_option_choice(arguments, &view))->build
+                                    : ipro_usual_view(selection->profile);
+    if (!renderer->is_for_people)
+        ipro_warn_of_skipped(selection->profile);
     struct ipro_table table;
     build(&table, selection, &options);
     renderer->render(&table, stream, ipro_output_width(stream));

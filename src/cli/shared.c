@@ -6,14 +6,13 @@
 #include "base/text.h"
 #include "cli/leaks.h"
 #include "collect/spool_folder.h"
-#include "formats/formats.h"
+#include "formats/read/recognise.h"
 #include "profile/heap.h"
 #include "profile/pop.h"
 #include "render/render.h"
 
 #include <limits.h>
 #include <string.h>
-#include <sys/stat.h>
 
 const struct ipro_option ipro_option_output = {"--output", 'o', "FILE", "where to write", NULL};
 const struct ipro_option ipro_option_metric = {
@@ -32,6 +31,8 @@ const struct ipro_option ipro_option_by_region = {"--by-region", 0, NULL, "put t
 const struct ipro_option ipro_option_include = {"--include", 0, "PATTERN", "rows only for the regions that match",
                                                 NULL};
 const struct ipro_option ipro_option_exclude = {"--exclude", 0, "PATTERN", "no rows for the regions that match", NULL};
+const struct ipro_option ipro_option_executable = {
+    "--executable", 0, "PROGRAM", "the program that wrote a gmon.out, or another file of addresses", NULL};
 const struct ipro_option ipro_option_full_detail = {"--full-detail", 0, NULL,
                                                     "keep the rarest stacks, and read all debug info", NULL};
 
@@ -45,20 +46,13 @@ static void suggest_recovery(const char *path, struct ipro_error *error)
     ipro_path_list_free(&spools);
 }
 
-static bool is_same_file(const char *left_path, const char *right_path)
-{
-    struct stat left, right;
-    return stat(left_path, &left) == 0 && stat(right_path, &right) == 0 && left.st_dev == right.st_dev &&
-           left.st_ino == right.st_ino;
-}
-
 static int write_selection(const struct ipro_arguments *arguments, const struct ipro_selection *selection,
                            ipro_profile_writer *write, struct ipro_error *error)
 {
     const char *path = ipro_option_value(arguments, &ipro_option_output);
     if (!path || strcmp(path, "-") == 0)
         return write(arguments, selection, stdout, error);
-    if (is_same_file(path, arguments->operands.items[0]))
+    if (ipro_is_same_file(path, arguments->operands.items[0]))
         return ipro_refuse(error, "name another file with -o", "writing %s would destroy the profile", path);
     struct ipro_output output;
     int result = ipro_output_open(&output, path, error);
@@ -91,7 +85,9 @@ int ipro_write_from_profile(const struct ipro_arguments *arguments, ipro_profile
     ipro_profile_init(&profile);
     struct ipro_suppressions suppressions;
     int result = ipro_gather_suppressions(arguments, &suppressions, &error);
-    if (result == 0 && (result = ipro_read_profile(&profile, arguments->operands.items[0], &error)) == -ENOENT)
+    if (result == 0 &&
+        (result = ipro_read_profile_of(&profile, arguments->operands.items[0],
+                                       ipro_option_value(arguments, &ipro_option_executable), &error)) == -ENOENT)
         suggest_recovery(arguments->operands.items[0], &error);
     if (result == 0)
         ipro_suppressions_apply(&suppressions, &profile);
@@ -106,6 +102,13 @@ int ipro_write_from_profile(const struct ipro_arguments *arguments, ipro_profile
     ipro_selection_free(&selection);
     ipro_profile_free(&profile);
     return status;
+}
+
+void ipro_warn_of_skipped(const struct ipro_profile *profile)
+{
+    for (size_t id = 1; id < profile->notes.count; id++)
+        if (strcmp(profile->notes.items[id].topic, IPRO_TOPIC_SKIPPED) == 0)
+            ipro_say(stderr, "ipro: warning: %s", profile->notes.items[id].text);
 }
 
 static void suggest_next_step(const struct ipro_run_result *result)

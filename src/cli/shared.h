@@ -9,17 +9,20 @@
 
 extern const struct ipro_option ipro_option_output, ipro_option_metric, ipro_option_function, ipro_option_process,
     ipro_option_thread, ipro_option_rank, ipro_option_region, ipro_option_by_region, ipro_option_include,
-    ipro_option_exclude, ipro_option_full_detail;
+    ipro_option_exclude, ipro_option_full_detail, ipro_option_executable;
 
 #define IPRO_FILTER_OPTIONS \
     &ipro_option_metric, &ipro_option_function, &ipro_option_process, &ipro_option_thread, &ipro_option_rank, \
-        &ipro_option_region, &ipro_option_by_region
+        &ipro_option_region, &ipro_option_by_region, &ipro_option_executable
 
 typedef int ipro_profile_writer(const struct ipro_arguments *arguments, const struct ipro_selection *selection,
                                 FILE *stream, struct ipro_error *error);
 
 /* Reads the first operand, filters it, and has `write` write to -o or stdout. Gives the exit status. */
 int ipro_write_from_profile(const struct ipro_arguments *arguments, ipro_profile_writer *write);
+
+/* On stderr, for output that has no place for notes. */
+void ipro_warn_of_skipped(const struct ipro_profile *profile);
 
 /* The short summary on stderr, where the file went unless `is_saved` is false, and what to try next. */
 void ipro_print_run_result(struct ipro_run_result *result, bool is_saved);

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* Every kind of file that ipro reads or writes. Detection, --help and the tests all walk this one table. */
+/* Every kind of file that ipro exports. --help and the tests walk this table; read/recognise.h has that of readers. */
 #ifndef IPRO_FORMATS_FORMATS_H
 #define IPRO_FORMATS_FORMATS_H
 
@@ -11,20 +11,14 @@
 typedef int ipro_format_writer(const struct ipro_profile *profile, ipro_id metric, FILE *stream,
                                struct ipro_error *error);
 
-/* A missing function means that direction is not supported. */
 struct ipro_format {
     const char *name;
     const char *description;
-    bool (*sniff)(const uint8_t *head, size_t size);
-    int (*read)(struct ipro_profile *profile, const char *path, struct ipro_error *error);
     ipro_format_writer *write;
 };
 
 /* Ends with a NULL name. */
 extern const struct ipro_format ipro_formats[];
-
-/* Recognises the file by its content, and reads it into a profile that has just been initialised. */
-int ipro_read_profile(struct ipro_profile *profile, const char *path, struct ipro_error *error);
 
 ipro_format_writer ipro_folded_write, ipro_trace_write, ipro_talp_write, ipro_massif_write, ipro_filter_write,
     ipro_svg_write, ipro_dot_write;

@@ -2,6 +2,7 @@
 #include "page/cube.h"
 
 #include "analysis/cost_table.h"
+#include "profile/imported.h"
 #include "profile/regions.h"
 
 #include <math.h>
@@ -13,8 +14,7 @@ static const double least_share_of_one_place = 0.02;
 /* A variance adds up too, but its share means nothing. */
 static bool has_shares(const struct ipro_metric *metric)
 {
-    return metric->inclusive <= 0 && strcmp(metric->combine, "sum") == 0 &&
-           !(metric->unit && strchr(metric->unit, '^'));
+    return ipro_metric_adds_up(metric) && !(metric->unit && strchr(metric->unit, '^'));
 }
 
 static void choose_metrics(struct ipro_cube *cube, ipro_id first, size_t most)

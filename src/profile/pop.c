@@ -53,6 +53,42 @@ void ipro_pop_store(struct ipro_profile *profile, const struct ipro_pop_process 
     free(fields.items);
 }
 
+void ipro_pop_store_whole(struct ipro_profile *profile, const char *region, const struct ipro_pop *pop)
+{
+    for (const struct ipro_pop_field *field = ipro_pop_fields; field->name; field++) {
+        struct ipro_metric metric = {ipro_intern_format(&profile->strings, PREFIX "%s", field->name),
+                                     field->unit == IPRO_POP_SECONDS ? "s" : "count", "sum", true};
+        if (isfinite(*ipro_pop_field_of(pop, field)))
+            IPRO_SET_ADD(profile->spans, ipro_intern(&profile->strings, region), *ipro_pop_field_of(pop, field), 0,
+                         ipro_profile_declare_metric(profile, metric));
+    }
+}
+
+/* Each begins with its number of CPUs. */
+ipro_pop_wholes ipro_pop_load_wholes(const struct ipro_profile *profile, enum ipro_pop_model model)
+{
+    ipro_pop_wholes wholes = {0};
+    for (const struct ipro_span_value *span = profile->spans.items + 1;
+         span < profile->spans.items + profile->spans.count; span++) {
+        const char *name = profile->metrics.items[span->metric].name;
+        if (span->location || strncmp(name, PREFIX, strlen(PREFIX)) != 0)
+            continue;
+        if (strcmp(name, PREFIX "num_cpus") == 0)
+            IPRO_PUSH(wholes, {span->name, ipro_pop_empty()});
+        for (const struct ipro_pop_field *field = ipro_pop_fields; wholes.count > 0 && field->name; field++)
+            if (strcmp(name + strlen(PREFIX), field->name) == 0)
+                *ipro_pop_field_of(&wholes.items[wholes.count - 1].pop, field) = span->value;
+    }
+    for (size_t i = 0; i < wholes.count; i++) {
+        struct ipro_pop_whole whole = wholes.items[i];
+        size_t place = strcmp(whole.name, IPRO_GLOBAL_REGION) == 0 ? 0 : i;
+        ipro_pop_evaluate(&whole.pop, model);
+        wholes.items[i] = wholes.items[place];
+        wholes.items[place] = whole;
+    }
+    return wholes;
+}
+
 typedef IPRO_SET(struct ipro_pop_process) process_set;
 
 static process_set load_all(const struct ipro_profile *profile)

@@ -27,6 +27,18 @@ struct ipro_pop_process {
 
 void ipro_pop_store(struct ipro_profile *profile, const struct ipro_pop_process *process);
 
+/* A file of TALP's has only the base metrics of the whole job. They are spans with no location. */
+struct ipro_pop_whole {
+    const char *name;
+    struct ipro_pop pop;
+};
+
+typedef IPRO_VECTOR(struct ipro_pop_whole) ipro_pop_wholes;
+
+void ipro_pop_store_whole(struct ipro_profile *profile, const char *region, const struct ipro_pop *pop);
+/* The whole run comes first, if it is there. The caller frees `items`. */
+ipro_pop_wholes ipro_pop_load_wholes(const struct ipro_profile *profile, enum ipro_pop_model model);
+
 struct ipro_pop_region {
     const char *name;
     struct ipro_pop_process *processes; /* node by node, and then by rank */

@@ -17,6 +17,9 @@ enum { IPRO_STORE_VALUE_BYTES = 12 };
 bool ipro_store_sniff(const uint8_t *head, size_t size);
 /* Into a profile that has just been initialised. The file is checked throughout, and never changed. */
 int ipro_store_read(struct ipro_profile *profile, const char *path, struct ipro_error *error);
+/* The same for the bytes of a file, which it frees. */
+int ipro_store_read_bytes(struct ipro_profile *profile, const char *path, uint8_t *bytes, size_t size,
+                          struct ipro_error *error);
 int ipro_store_write(const struct ipro_profile *profile, FILE *stream, struct ipro_error *error);
 
 #endif

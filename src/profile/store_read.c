@@ -193,16 +193,22 @@ static int read_database(struct reader *reader, struct ipro_image *image)
     return result != 0 ? result : check_value_count(reader);
 }
 
-int ipro_store_read(struct ipro_profile *profile, const char *path, struct ipro_error *error)
+int ipro_store_read_bytes(struct ipro_profile *profile, const char *path, uint8_t *bytes, size_t size,
+                          struct ipro_error *error)
 {
     struct reader reader = {.profile = profile, .path = path, .error = error};
-    struct ipro_image image = {0};
-    image.bytes = (uint8_t *)ipro_read_file(AT_FDCWD, path, SIZE_MAX, &image.size);
-    if (!image.bytes)
-        return ipro_fail(error, errno, NULL, "cannot read %s", path);
-    int result = check_header(&reader, image.bytes, image.size);
+    struct ipro_image image = {.bytes = bytes, .size = size};
+    int result = check_header(&reader, bytes, size);
     if (result == 0)
         result = read_database(&reader, &image);
     ipro_image_close(&image);
     return result;
+}
+
+int ipro_store_read(struct ipro_profile *profile, const char *path, struct ipro_error *error)
+{
+    size_t size;
+    uint8_t *bytes = (uint8_t *)ipro_read_file(AT_FDCWD, path, SIZE_MAX, &size);
+    return bytes ? ipro_store_read_bytes(profile, path, bytes, size, error)
+                 : ipro_fail(error, errno, NULL, "cannot read %s", path);
 }

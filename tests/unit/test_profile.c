@@ -4,6 +4,7 @@
 
 #include "analysis/cost_table.h"
 #include "formats/formats.h"
+#include "formats/read/recognise.h"
 #include "profile/merge.h"
 #include "profile/schema.h"
 #include "profile/store.h"

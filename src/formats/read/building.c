@@ -10,13 +10,14 @@
 ipro_id ipro_add_function(struct ipro_profile *profile, const char *name, const char *module, const char *file)
 {
     struct ipro_strings *strings = &profile->strings;
-    ipro_id module_id = module && *module ? IPRO_SET_ADD(profile->modules, ipro_intern(strings, ipro_base_name(module)),
-                                                         ipro_intern(strings, strchr(module, '/') ? module : NULL))
-                                          : 0;
+    ipro_id module_id = module && *module
+                            ? IPRO_SET_ADD(profile->modules, ipro_intern(strings, ipro_base_name(module)),
+                                           ipro_intern(strings, strchr(module, '/') ? module : NULL), NULL, NULL, NULL)
+                            : 0;
     name = ipro_starts_with(name, "_Z") ? ipro_intern_owned(strings, ipro_demangle(name, false))
                                         : ipro_intern(strings, name);
     return IPRO_SET_ADD(profile->functions, name, IPRO_UNKNOWN, module_id,
-                        ipro_profile_add_file(profile, file && *file ? file : NULL));
+                        ipro_profile_add_file(profile, file && *file ? file : NULL), NULL);
 }
 
 ipro_id ipro_add_frame(struct ipro_profile *profile, ipro_id function, ipro_id file, int64_t line)
@@ -47,10 +48,10 @@ ipro_id ipro_only_process(struct ipro_profile *profile)
 void ipro_add_value(struct ipro_profile *profile, ipro_id stack, ipro_id location, ipro_id metric, double value)
 {
     const struct ipro_value *last = profile->values.count ? &profile->values.items[profile->values.count - 1] : NULL;
-    ipro_id context = last && profile->contexts.items[last->context].stack == stack &&
-                              !profile->contexts.items[last->context].region
-                          ? last->context
-                          : IPRO_SET_ADD(profile->contexts, .stack = stack);
+    ipro_id context =
+        last && profile->contexts.items[last->context].stack == stack && !profile->contexts.items[last->context].region
+            ? last->context
+            : IPRO_SET_ADD(profile->contexts, .stack = stack);
     if (isfinite(value))
         IPRO_PUSH(profile->values, {value, context, location, metric});
 }
@@ -84,8 +85,8 @@ void ipro_make_main_metric(struct ipro_profile *profile, ipro_id metric)
     for (size_t id = 0; id < old.count; id++)
         ipro_set_add(&profile->metrics.set, &old.items[id ? id : metric]);
     ipro_set_free(&old.set);
-    for (struct ipro_value *value = profile->values.items; value && value < profile->values.items + profile->values.count;
-         value++)
+    for (struct ipro_value *value = profile->values.items;
+         value && value < profile->values.items + profile->values.count; value++)
         value->metric = value->metric == metric ? 1 : value->metric + (value->metric < metric);
 }
 

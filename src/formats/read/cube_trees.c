@@ -19,11 +19,13 @@ static ipro_id frame_of(struct ipro_cube *cube, size_t element, size_t region)
     char *name = ipro_format("%s", own ? own : "");
     for (size_t child = xml->elements.items[element].first_child; child; child = xml->elements.items[child].next)
         if (ipro_xml_attribute(xml, child, "parkey") && ipro_xml_attribute(xml, child, "parvalue"))
-            ipro_append(&name, " ", "[%s=%s]", ipro_xml_attribute(xml, child, "parkey"), ipro_xml_attribute(xml, child, "parvalue"));
+            ipro_append(&name, " ", "[%s=%s]", ipro_xml_attribute(xml, child, "parkey"),
+                        ipro_xml_attribute(xml, child, "parvalue"));
     ipro_id file = ipro_profile_add_file(profile, ipro_xml_attribute(xml, region, "mod"));
     file = file && *profile->files.items[file].name ? file : 0;
     int64_t line = ipro_xml_count(ipro_xml_attribute(xml, region, "begin"));
-    ipro_id function = IPRO_SET_ADD(profile->functions, ipro_intern_owned(&profile->strings, name), line > 0 ? line : IPRO_UNKNOWN, 0, file);
+    ipro_id function = IPRO_SET_ADD(profile->functions, ipro_intern_owned(&profile->strings, name),
+                                    line > 0 ? line : IPRO_UNKNOWN, 0, file, NULL);
     return ipro_add_frame(profile, function, file, line);
 }
 
@@ -38,9 +40,11 @@ static int read_call_tree(struct ipro_cube *cube, const region_set *regions, siz
         if (!region)
             return ipro_cube_bad_element(cube, element, "the call is of no region");
         size_t outer = xml->elements.items[element].parent, parent = ipro_xml_is(xml, outer, "cnode") ? made[outer] : 0;
-        ipro_id stack = IPRO_SET_ADD(cube->input->profile->stacks, cube->nodes.items[parent].stack, frame_of(cube, element, regions->items[region].element));
+        ipro_id stack = IPRO_SET_ADD(cube->input->profile->stacks, cube->nodes.items[parent].stack,
+                                     frame_of(cube, element, regions->items[region].element));
         made[element] = cube->nodes.count;
-        IPRO_PUSH(cube->nodes, {.parent = parent, .id = ipro_xml_count(ipro_xml_attribute(xml, element, "id")), .stack = stack});
+        IPRO_PUSH(cube->nodes,
+                  {.parent = parent, .id = ipro_xml_count(ipro_xml_attribute(xml, element, "id")), .stack = stack});
     }
     for (size_t node = cube->nodes.count; node-- > 1;) {
         struct ipro_cube_node *parent = &cube->nodes.items[cube->nodes.items[node].parent];
@@ -56,8 +60,11 @@ static ipro_id add_process(struct ipro_cube *cube, size_t element, size_t *made)
     size_t host = xml->elements.items[element].parent;
     const char *host_name = ipro_xml_child_text(xml, host, "name");
     if (!made[host])
-        made[host] = ipro_add_location(cube->input->profile, "node", 0, host_name && strncmp(host_name, "node ", 5) == 0 ? host_name + 5 : host_name, IPRO_UNKNOWN, IPRO_UNKNOWN);
-    return ipro_add_location(cube->input->profile, "process", (ipro_id)made[host], ipro_xml_child_text(xml, element, "name"), IPRO_UNKNOWN,
+        made[host] = ipro_add_location(cube->input->profile, "node", 0,
+                                       host_name && strncmp(host_name, "node ", 5) == 0 ? host_name + 5 : host_name,
+                                       IPRO_UNKNOWN, IPRO_UNKNOWN);
+    return ipro_add_location(cube->input->profile, "process", (ipro_id)made[host],
+                             ipro_xml_child_text(xml, element, "name"), IPRO_UNKNOWN,
                              ipro_xml_count(ipro_xml_child_text(xml, element, "rank")));
 }
 
@@ -81,8 +88,10 @@ static int read_system_tree(struct ipro_cube *cube, size_t *made)
         uint64_t id = (uint64_t)ipro_xml_count(ipro_xml_attribute(xml, element, "Id"));
         if (id >= cube->location_count || cube->locations[id])
             return ipro_cube_bad_element(cube, element, "the location has no Id of its own");
-        cube->locations[id] = ipro_add_location(cube->input->profile, "thread", (ipro_id)made[xml->elements.items[element].parent],
-                                                ipro_xml_child_text(xml, element, "name"), ipro_xml_count(ipro_xml_child_text(xml, element, "rank")), IPRO_UNKNOWN);
+        cube->locations[id] =
+            ipro_add_location(cube->input->profile, "thread", (ipro_id)made[xml->elements.items[element].parent],
+                              ipro_xml_child_text(xml, element, "name"),
+                              ipro_xml_count(ipro_xml_child_text(xml, element, "rank")), IPRO_UNKNOWN);
     }
     return cube->location_count > 0 ? 0 : ipro_cube_bad_element(cube, 1, "there is no location");
 }

@@ -13,7 +13,8 @@ bool ipro_google_benchmark_sniff(const struct ipro_input *input)
 
 static bool is_figure(const char *key)
 {
-    static const char *const others[] = {"family_index", "per_family_instance_index", "repetitions", "repetition_index", "threads"};
+    static const char *const others[] = {"family_index", "per_family_instance_index", "repetitions", "repetition_index",
+                                         "threads"};
     for (size_t i = 0; i < IPRO_COUNT_OF(others); i++)
         if (strcmp(key, others[i]) == 0)
             return false;
@@ -23,14 +24,16 @@ static bool is_figure(const char *key)
 static int add_entry(struct ipro_input *input, ipro_tallies *tallies, json_t *entry, ipro_id stack, bool is_repetition)
 {
     struct ipro_profile *profile = input->profile;
-    const char *key, *unit_name = ipro_json_text(entry, "time_unit");
+    const char *key, *unit_name = ipro_json_member_text(entry, "time_unit");
     struct ipro_unit unit = ipro_unit_named(unit_name ? unit_name : "ns");
     ipro_id process = ipro_only_process(profile);
     json_t *value;
     if (strcmp(unit.name, "s") != 0)
         return ipro_bad_json(input, "'%.30s' is no unit of time", unit_name);
-    json_object_foreach (entry, key, value) {
-        bool is_time = strcmp(key, "real_time") == 0 || strcmp(key, "cpu_time") == 0, counts = strcmp(key, "iterations") == 0;
+    json_object_foreach(entry, key, value)
+    {
+        bool is_time = strcmp(key, "real_time") == 0 || strcmp(key, "cpu_time") == 0,
+             counts = strcmp(key, "iterations") == 0;
         if (!json_is_number(value) || !is_figure(key) || (counts && !is_repetition))
             continue;
         ipro_id metric = ipro_add_figure_metric(profile, key, is_time ? "s" : counts ? "count" : "unknown", "mean");
@@ -39,7 +42,8 @@ static int add_entry(struct ipro_input *input, ipro_tallies *tallies, json_t *en
             return ipro_too_much(input, "counters", IPRO_MAX_INPUT_METRICS);
         ipro_tallies_add(tallies, profile, stack, process, metric, number);
         if (is_time && is_repetition)
-            IPRO_SET_ADD(profile->distributions, number, number, 1, IPRO_SET_ADD(profile->contexts, .stack = stack), process, metric);
+            IPRO_SET_ADD(profile->distributions, number, number, 1, IPRO_SET_ADD(profile->contexts, .stack = stack),
+                         process, metric);
     }
     return 0;
 }
@@ -49,9 +53,11 @@ static int read_entries(struct ipro_input *input, const json_t *entries, ipro_ta
     size_t failures = 0;
     for (size_t i = 0; i < json_array_size(entries); i++) {
         json_t *entry = json_array_get(entries, i);
-        const char *aggregate = ipro_json_text(entry, "aggregate_name"), *name = ipro_json_text(entry, "run_name");
-        name = aggregate && name ? name : ipro_json_text(entry, "name");
-        bool has_failed = json_is_true(json_object_get(entry, "error_occurred")) || json_is_true(json_object_get(entry, "skipped"));
+        const char *aggregate = ipro_json_member_text(entry, "aggregate_name"),
+                   *name = ipro_json_member_text(entry, "run_name");
+        name = aggregate && name ? name : ipro_json_member_text(entry, "name");
+        bool has_failed =
+            json_is_true(json_object_get(entry, "error_occurred")) || json_is_true(json_object_get(entry, "skipped"));
         failures += has_failed;
         if (has_failed || (aggregate && strcmp(aggregate, "mean") != 0))
             continue;
@@ -75,7 +81,7 @@ static int read_root(struct ipro_input *input, json_t *root)
     if (!json_is_array(json_object_get(root, "benchmarks")))
         return ipro_bad_json(input, "there is no array 'benchmarks'");
     ipro_json_set_facts(profile, context);
-    ipro_profile_set_text(profile, "command", ipro_json_text(context, "executable"));
+    ipro_profile_set_text(profile, "command", ipro_json_member_text(context, "executable"));
     ipro_profile_set_text(profile, IPRO_KEY_USUAL_VIEW, "metrics");
     ipro_add_figure_metric(profile, "real_time", "s", "mean");
     ipro_tallies tallies;

@@ -42,7 +42,8 @@ int ipro_json_next(struct ipro_input *input, json_t **value)
     size_t left = input->bytes.size - input->position;
     if (left > INT32_MAX)
         return ipro_too_much(input, "GiB of JSON", 2);
-    if ((*value = json_loadb(start + input->position, left, JSON_DECODE_INT_AS_REAL | JSON_DISABLE_EOF_CHECK, &problem))) {
+    if ((*value =
+             json_loadb(start + input->position, left, JSON_DECODE_INT_AS_REAL | JSON_DISABLE_EOF_CHECK, &problem))) {
         input->position += (size_t)problem.position;
         return 0;
     }
@@ -63,13 +64,13 @@ int ipro_json_read(struct ipro_input *input, int (*read)(struct ipro_input *inpu
     return result;
 }
 
-double ipro_json_number(const json_t *object, const char *key)
+double ipro_json_member_number(const json_t *object, const char *key)
 {
     const json_t *value = json_object_get(object, key);
     return json_is_number(value) ? json_number_value(value) : NAN;
 }
 
-const char *ipro_json_text(const json_t *object, const char *key)
+const char *ipro_json_member_text(const json_t *object, const char *key)
 {
     return json_string_value(json_object_get(object, key));
 }
@@ -78,11 +79,15 @@ void ipro_json_set_facts(struct ipro_profile *profile, json_t *object)
 {
     const char *key;
     json_t *value;
-    json_object_foreach (object, key, value) {
+    json_object_foreach(object, key, value)
+    {
         if (json_is_number(value))
             ipro_profile_set_number(profile, ipro_intern_format(&profile->strings, IPRO_USER_KEY_PREFIX "%s", key),
                                     json_number_value(value));
         else if (json_is_string(value) || json_is_boolean(value))
-            ipro_set_fact(profile, key, json_is_string(value) ? json_string_value(value) : json_is_true(value) ? "true" : "false");
+            ipro_set_fact(profile, key,
+                          json_is_string(value) ? json_string_value(value)
+                          : json_is_true(value) ? "true"
+                                                : "false");
     }
 }

@@ -16,12 +16,13 @@ int ipro_json_next(struct ipro_input *input, json_t **value);
 int ipro_json_read(struct ipro_input *input, int (*read)(struct ipro_input *input, json_t *root));
 
 /* NAN and NULL where there is none. */
-double ipro_json_number(const json_t *object, const char *key);
-const char *ipro_json_text(const json_t *object, const char *key);
+double ipro_json_member_number(const json_t *object, const char *key);
+const char *ipro_json_member_text(const json_t *object, const char *key);
 /* Those of its members that are texts, numbers or truth values. */
 void ipro_json_set_facts(struct ipro_profile *profile, json_t *object);
 
 #define ipro_bad_json(input, format, ...) \
-    ipro_refuse((input)->error, "the file is damaged; copy it again, or repeat its run", "%s: " format, (input)->path, ##__VA_ARGS__)
+    ipro_refuse((input)->error, "the file is damaged; copy it again, or repeat its run", "%s: " format, (input)->path, \
+                ##__VA_ARGS__)
 
 #endif

@@ -35,8 +35,10 @@ static int read_columns(struct ipro_input *input, const json_t *root, struct lay
         if (strcmp(name, IPRO_CALIPER_CALL_PATH) == 0 || (strcmp(name, "path") == 0 && layout->path == layout->count))
             layout->path = i;
         else if (json_is_true(json_object_get(description, "is_value")))
-            layout->metrics[i] = ipro_caliper_metric(input->profile, name, ipro_json_text(description, "attribute.unit"), false);
-        layout->rank = strcmp(name, "mpi.rank") == 0 && json_is_true(json_object_get(description, "is_value")) ? i : layout->rank;
+            layout->metrics[i] =
+                ipro_caliper_metric(input->profile, name, ipro_json_member_text(description, "attribute.unit"), false);
+        layout->rank =
+            strcmp(name, "mpi.rank") == 0 && json_is_true(json_object_get(description, "is_value")) ? i : layout->rank;
     }
     return 0;
 }
@@ -53,21 +55,25 @@ static int read_nodes(struct ipro_input *input, const json_t *root, struct layou
     layout->stacks = ipro_alloc(layout->node_count = json_array_size(nodes), sizeof *layout->stacks);
     for (size_t i = 0; tree && i < layout->node_count; i++) {
         const json_t *node = json_array_get(nodes, i), *parent = json_object_get(node, "parent");
-        const char *label = ipro_json_text(node, "label"), *column = ipro_json_text(node, "column");
+        const char *label = ipro_json_member_text(node, "label"), *column = ipro_json_member_text(node, "column");
         if (column && strcmp(column, tree) != 0)
             continue;
         if (!label || (parent && !is_index(parent, i)))
             return ipro_bad_json(input, "node %zu lacks a label, or a parent before it", i);
-        layout->stacks[i] = ipro_add_child(input->profile, parent ? layout->stacks[(size_t)json_number_value(parent)] : 0, label);
+        layout->stacks[i] =
+            ipro_add_child(input->profile, parent ? layout->stacks[(size_t)json_number_value(parent)] : 0, label);
     }
     return 0;
 }
 
-static int read_rows(struct ipro_input *input, const json_t *rows, const struct layout *layout, struct ipro_caliper_records *records)
+static int read_rows(struct ipro_input *input, const json_t *rows, const struct layout *layout,
+                     struct ipro_caliper_records *records)
 {
     for (size_t i = 0; i < json_array_size(rows); i++) {
-        const json_t *row = json_array_get(rows, i), *node = json_array_get(row, layout->path), *rank = json_array_get(row, layout->rank);
-        if (json_array_size(row) != layout->count || (node && !json_is_null(node) && !is_index(node, layout->node_count)))
+        const json_t *row = json_array_get(rows, i), *node = json_array_get(row, layout->path),
+                     *rank = json_array_get(row, layout->rank);
+        if (json_array_size(row) != layout->count ||
+            (node && !json_is_null(node) && !is_index(node, layout->node_count)))
             return ipro_bad_json(input, "row %zu of 'data' lacks a cell, or names no node", i + 1);
         ipro_id stack = json_is_number(node) ? layout->stacks[(size_t)json_number_value(node)] : 0;
         ipro_id location = ipro_caliper_location(records, json_is_number(rank) ? json_number_value(rank) : -1);
@@ -85,9 +91,8 @@ static int read_root(struct ipro_input *input, json_t *root)
     struct ipro_caliper_records records;
     const char *key;
     json_t *value;
-    json_object_foreach (root, key, value)
-        if (json_is_string(value))
-            ipro_caliper_set_global(input->profile, key, json_string_value(value));
+    json_object_foreach(root, key, value) if (json_is_string(value))
+        ipro_caliper_set_global(input->profile, key, json_string_value(value));
     ipro_caliper_begin(&records, input->profile);
     int result = read_columns(input, root, layout);
     if (result == 0 && (result = read_nodes(input, root, layout)) == 0)

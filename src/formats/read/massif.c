@@ -69,7 +69,11 @@ static int read_snapshot(struct ipro_input *input, char *line, struct snapshot *
             !ipro_scan_decimal(&line, &snapshot->fields[i]) || *line)
             return ipro_bad_line(input, "the snapshot lacks its number '%s'", field_names[i]);
     const char *kind = (line = next_line(input)) ? ipro_after(line, "heap_tree=") : NULL;
-    snapshot->merit = !kind ? -1 : strcmp(kind, "peak") == 0 ? 2 : strcmp(kind, "detailed") == 0 ? 1 : strcmp(kind, "empty") == 0 ? 0 : -1;
+    snapshot->merit = !kind                           ? -1
+                      : strcmp(kind, "peak") == 0     ? 2
+                      : strcmp(kind, "detailed") == 0 ? 1
+                      : strcmp(kind, "empty") == 0    ? 0
+                                                      : -1;
     callers->count = 0;
     return snapshot->merit < 0 ? ipro_bad_line(input, "the snapshot lacks its line 'heap_tree='")
            : snapshot->merit   ? read_tree(input, callers)
@@ -102,7 +106,8 @@ static ipro_id frame_of(struct ipro_profile *profile, const char *label)
 
 static void store_peak(struct ipro_profile *profile, const struct snapshot *peak, const caller_list *callers)
 {
-    ipro_id process = ipro_only_process(profile), own = ipro_profile_declare_metric(profile, ipro_heap_metrics[IPRO_PEAK_BYTES]);
+    ipro_id process = ipro_only_process(profile),
+            own = ipro_profile_declare_metric(profile, ipro_heap_metrics[IPRO_PEAK_BYTES]);
     ipro_id metrics[FIELDS] = {0};
     for (size_t i = HEAP; i < FIELDS; i++)
         metrics[i] = ipro_profile_add_metric(profile, field_names[i], "bytes");
@@ -122,8 +127,10 @@ static void store_peak(struct ipro_profile *profile, const struct snapshot *peak
         const char *name;
         ipro_id metric;
         double bytes;
-    } rest[] = {{"[no tree]", own, unplaced}, {"[no tree]", metrics[HEAP], unplaced},
-                {"[allocator]", metrics[EXTRA], (double)peak->fields[EXTRA]}, {"[stacks]", metrics[STACKS], (double)peak->fields[STACKS]}};
+    } rest[] = {{"[no tree]", own, unplaced},
+                {"[no tree]", metrics[HEAP], unplaced},
+                {"[allocator]", metrics[EXTRA], (double)peak->fields[EXTRA]},
+                {"[stacks]", metrics[STACKS], (double)peak->fields[STACKS]}};
     for (size_t i = 0; i < IPRO_COUNT_OF(rest); i++)
         if (rest[i].bytes != 0)
             ipro_add_value(profile, ipro_add_child(profile, 0, rest[i].name), process, rest[i].metric, rest[i].bytes);
@@ -136,13 +143,15 @@ static double size_of(const struct snapshot *snapshot)
 
 static void add_point(struct ipro_profile *profile, const struct snapshot *snapshot)
 {
-    ipro_id metric = ipro_profile_declare_metric(profile, (struct ipro_metric){IPRO_SERIES_HEAP, "bytes", "max", false});
+    ipro_id metric =
+        ipro_profile_declare_metric(profile, (struct ipro_metric){IPRO_SERIES_HEAP, "bytes", "max", false});
     IPRO_SET_ADD(profile->series, (double)snapshot->fields[TIME] / 1e3, (double)snapshot->fields[HEAP], 0,
                  ipro_only_process(profile), metric);
 }
 
 static void describe(struct ipro_profile *profile, const struct snapshot *peak, double count, bool is_timed)
 {
+    ipro_profile_set_text(profile, IPRO_KEY_USUAL_VIEW, "heap");
     ipro_profile_set_number(profile, "snapshots", count);
     ipro_profile_set_number(profile, "peak_snapshot", (double)peak->number);
     if (peak->merit < 2)
