@@ -158,7 +158,8 @@ static void jump_out(int number)
 static void jump_out_of_free(void)
 {
     signal(SIGABRT, jump_out);
-    kept = (char *)malloc(100) + 1;
+    kept = malloc(100);
+    kept = (char *)kept + 1;
     if (!sigsetjmp(way_out, 1))
         free(kept); // NOLINT(clang-analyzer-unix.Malloc)
 }

@@ -48,14 +48,6 @@ void ipro_heap_stop_thread(const siginfo_t *info, const void *context, bool meet
         IPRO_KERNEL(SYS_nanosleep, &(struct timespec){.tv_sec = LINGERING_SECONDS}, NULL);
 }
 
-static bool is_known(int tid)
-{
-    const struct ipro_thread *known = ipro_threads_first();
-    while (known && known->tid != tid)
-        known = known->next_known;
-    return known;
-}
-
 /* Gives whether it has done as asked, or has gone. A stranger, which is a thread that is starting or ending or one of
  * glibc's own, may have every signal blocked. So it is only waited for, until it sleeps. */
 static bool ask(struct ipro_stopped_thread *thread, bool awaits_strangers)
@@ -63,7 +55,7 @@ static bool ask(struct ipro_stopped_thread *thread, bool awaits_strangers)
     int state = thread->state, pid = ipro_spool->pid;
     if (state == STOPPED || (state == OUTSIDE_ALLOCATOR && !must_stop))
         return true;
-    if (!is_known(thread->tid))
+    if (!thread->known || thread->known->tid != thread->tid)
         return !must_stop || ipro_read_sleeper(thread->tid, &thread->sleeps_at) || !awaits_strangers;
     if (IPRO_KERNEL(SYS_tgkill, pid, thread->tid, 0) == -ESRCH)
         return true;
@@ -75,25 +67,32 @@ static bool ask(struct ipro_stopped_thread *thread, bool awaits_strangers)
     return false;
 }
 
-static bool add_thread(int tid)
+static bool add_thread(int tid, const struct ipro_thread *known)
 {
     size_t i = 0;
     while (i < thread_count && threads[i].tid != tid)
         i++;
-    if (tid == 0 || i < thread_count || tid == IPRO_KERNEL(SYS_gettid))
+    if (tid == 0 || (i == thread_count && tid == IPRO_KERNEL(SYS_gettid)))
         return true;
-    if (thread_count == ROOM)
+    if (i == ROOM)
         return false;
-    threads[thread_count++].tid = tid;
+    thread_count += i == thread_count;
+    threads[i].tid = tid;
+    threads[i].known = known ? known : threads[i].known;
     return true;
+}
+
+static bool add_listed_thread(int tid)
+{
+    return add_thread(tid, NULL);
 }
 
 static bool add_new_threads(void)
 {
     for (const struct ipro_thread *known = ipro_threads_first(); known; known = known->next_known)
-        if (!add_thread(known->tid))
+        if (!add_thread(known->tid, known))
             return false;
-    return !must_stop || ipro_read_threads(add_thread);
+    return !must_stop || ipro_read_threads(add_listed_thread);
 }
 
 /* One may start another before it stops, so the list is gone through until nothing changes. */

@@ -11,6 +11,7 @@
 struct ipro_stopped_thread {
     _Atomic int state;
     int tid;
+    const struct ipro_thread *known; /* when it was last listed, or NULL */
     const void *context; /* a ucontext_t; NULL if the thread has ended meanwhile, or the runtime does not know it */
     uint64_t sleeps_at;  /* the stack pointer of such a one, or 0 */
     uint64_t self;       /* its pthread_t */
