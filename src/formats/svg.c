@@ -12,7 +12,7 @@
 /* In pixels. A character of the 12-pixel monospace font is 7.2 wide. */
 enum { WIDTH = 1200, MARGIN = 10, ROW = 17, HEAD = 36, FOOT = 26, TEXT_INSET = 3 };
 static const double character_width = 7.3, least_box_width = 0.2;
-enum { LEAST_LABEL_CHARACTERS = 4, TOOLTIP_CHARACTERS = 400, MOST_ROWS = 256 };
+enum { LEAST_LABEL_CHARACTERS = 6, TOOLTIP_CHARACTERS = 400, MOST_ROWS = 256, ROWS_ABOVE_LABELS = 20 };
 
 struct box {
     double left;
@@ -28,6 +28,7 @@ struct flames {
     struct box *boxes; /* by call */
     double whole;
     uint32_t rows;
+    uint32_t most_rows;
     size_t too_narrow;
     size_t too_deep;
 };
@@ -45,6 +46,24 @@ static double width_of(const struct flames *flames, ipro_id call)
     return fmax(flames->tree.calls.items[call].costs.total.value, 0) / flames->whole * (WIDTH - 2 * MARGIN);
 }
 
+static double room_for_characters(double width)
+{
+    return (width - 2 * TEXT_INSET) / character_width;
+}
+
+/* One thin tower must not push all that can be read off the screen. */
+static uint32_t rows_worth_drawing(const struct flames *flames)
+{
+    uint32_t *row = ipro_alloc(flames->tree.calls.count, sizeof *row), rows = 0;
+    for (ipro_id id = 1; id < flames->tree.calls.count; id++) {
+        row[id] = row[flames->tree.calls.items[id].parent] + 1;
+        if (row[id] > rows && room_for_characters(width_of(flames, id)) >= LEAST_LABEL_CHARACTERS)
+            rows = row[id];
+    }
+    free(row);
+    return rows + ROWS_ABOVE_LABELS < MOST_ROWS ? rows + ROWS_ABOVE_LABELS : MOST_ROWS;
+}
+
 static void lay_out(struct flames *flames)
 {
     const struct ipro_call *calls = flames->tree.calls.items;
@@ -52,10 +71,11 @@ static void lay_out(struct flames *flames)
     flames->boxes[0] = (struct box){.next_child = MARGIN, .is_drawn = true};
     for (size_t id = 1; id < flames->tree.calls.count; id++)
         flames->whole += calls[id].parent ? 0 : fmax(calls[id].costs.total.value, 0);
+    flames->most_rows = rows_worth_drawing(flames);
     for (size_t i = 1; flames->whole > 0 && i < flames->tree.calls.count; i++) {
         ipro_id id = flames->tree.forest.order[i];
         struct box *parent = &flames->boxes[calls[id].parent], *box = &flames->boxes[id];
-        bool is_wide = width_of(flames, id) >= least_box_width, is_low = parent->row < MOST_ROWS;
+        bool is_wide = width_of(flames, id) >= least_box_width, is_low = parent->row < flames->most_rows;
         *box = (struct box){parent->next_child, parent->next_child, parent->row + 1,
                             parent->is_drawn && is_wide && is_low};
         parent->next_child += width_of(flames, id);
@@ -90,8 +110,8 @@ static void write_box(FILE *stream, const struct flames *flames, ipro_id id)
     uint32_t top = HEAD + (flames->rows - box->row) * ROW;
     fputs("<g><title>", stream);
     write_escaped(stream, ipro_function_label(function->name, TOOLTIP_CHARACTERS));
-    fprintf(stream, "\n%s, %s", ipro_show_share(call->costs.total.value / flames->whole).text,
-            ipro_show_metric(profile, flames->metric, call->costs.total.value).text);
+    write_escaped(stream, ipro_format("\n%s, %s", ipro_show_share(call->costs.total.value / flames->whole).text,
+                                      ipro_show_metric(profile, flames->metric, call->costs.total.value).text));
     if (module && strcmp(module, IPRO_NO_MODULE) != 0) {
         fputs(", in ", stream);
         write_escaped(stream, ipro_function_label(module, TOOLTIP_CHARACTERS));
@@ -100,7 +120,7 @@ static void write_box(FILE *stream, const struct flames *flames, ipro_id id)
             ROW - 1);
     write_colour(stream, profile, function);
     fputs("\"/>", stream);
-    double characters = (width - 2 * TEXT_INSET) / character_width;
+    double characters = room_for_characters(width);
     if (characters >= LEAST_LABEL_CHARACTERS) {
         fprintf(stream, "<text x=\"%.2f\" y=\"%u\">", box->left + TEXT_INSET, top + ROW - 5);
         write_escaped(stream, ipro_function_label(function->name, (size_t)characters));
@@ -117,7 +137,7 @@ static void write_legend(FILE *stream, const struct flames *flames, uint32_t hei
         fprintf(stream, " Too narrow to draw: %s.",
                 ipro_show_counted((double)flames->too_narrow, "call", "calls").text);
     if (flames->too_deep > 0)
-        fprintf(stream, " Deeper than %d: %s.", MOST_ROWS,
+        fprintf(stream, " Deeper than %u: %s.", flames->most_rows,
                 ipro_show_counted((double)flames->too_deep, "call", "calls").text);
     fputs("</text>\n", stream);
 }

@@ -7,6 +7,8 @@ import io
 import json
 import re
 import sqlite3
+import struct
+import zlib
 from xml.etree import ElementTree
 
 import pytest
@@ -91,6 +93,23 @@ def changed_copy(profile, ipro, *statements):
         for statement in statements:
             database.execute(*statement)
     return Profile(ipro, "changed.ipro")
+
+
+@pytest.mark.parametrize(("share", "words"), [(3e-4, "<0.1%"), (1e-5, "Too narrow to draw: 1 call.")])
+def test_a_sliver_of_a_flame(profile, ipro, share, words):
+    """Only two roots cost anything here."""
+    values = zlib.compress(struct.pack("<2I2d", 1, 1, 1 - share, share))
+    sliver = changed_copy(
+        profile,
+        ipro,
+        ("DELETE FROM location_values",),
+        ("DELETE FROM totals",),
+        ("DELETE FROM contexts",),
+        ("INSERT INTO contexts(stack) SELECT min(id) FROM stacks WHERE parent IS NULL GROUP BY frame LIMIT 2",),
+        ("INSERT INTO totals(metric, context, locations, sum) VALUES(1, 1, 1, ?), (1, 2, 1, ?)", [1 - share, share]),
+        ("INSERT INTO location_values(metric, location, count, data) VALUES(1, 3, 2, ?)", [values]),
+    )
+    assert words in "".join(ElementTree.fromstring(export(sliver, "svg")).itertext())
 
 
 def views_of(ipro):
