@@ -17,7 +17,8 @@ static int write_export(const struct ipro_arguments *arguments, const struct ipr
                         struct ipro_error *error)
 {
     const struct ipro_format *format = ipro_option_choice(arguments, &to);
-    return format->write(selection->profile, selection->metric, stream, error);
+    ipro_id metric = format->chooses_metric && !selection->filter.metric ? 0 : selection->metric;
+    return format->write(selection->profile, metric, stream, error);
 }
 
 static int export_profile(const struct ipro_arguments *arguments)

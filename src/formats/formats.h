@@ -18,6 +18,7 @@ struct ipro_format {
     bool (*sniff)(const uint8_t *head, size_t size);
     int (*read)(struct ipro_profile *profile, const char *path, struct ipro_error *error);
     ipro_format_writer *write;
+    bool chooses_metric; /* `write` takes 0 for the metric unless the user has named one */
 };
 
 /* Ends with a NULL name. */
@@ -27,5 +28,6 @@ extern const struct ipro_format ipro_formats[];
 int ipro_read_profile(struct ipro_profile *profile, const char *path, struct ipro_error *error);
 
 ipro_format_writer ipro_folded_write, ipro_trace_write, ipro_talp_write, ipro_massif_write, ipro_filter_write;
+ipro_format_writer ipro_cali_write, ipro_cubex_write, ipro_callgrind_write, ipro_pprof_write, ipro_speedscope_write;
 
 #endif

@@ -1,0 +1,407 @@
+/* SPDX-License-Identifier: MIT */
+/* Caliper's .cali, for Thicket and Hatchet: one record for each path, with the columns of Caliper's recipe spot.
+ * Hatchet tells paths apart by their names alone, and wants every one to have a record, parents first. */
+#include "formats/formats.h"
+
+#include "base/text.h"
+#include "formats/cost_tree.h"
+#include "profile/merge_facts.h"
+#include "profile/pop.h"
+
+#include <ctype.h>
+#include <math.h>
+#include <string.h>
+
+/* The nodes that every reader knows, and the properties of an attribute. */
+enum { STRING_TYPE = 3, DOUBLE_TYPE = 5, NAME_ATTRIBUTE = 8, PROPERTY_ATTRIBUTE = 10, FIRST_OWN_NODE = 12 };
+enum { AS_VALUE = 1, PROCESS_SCOPE = 12, THREAD_SCOPE = 20, SKIP_EVENTS = 64, NESTED = 256, GLOBAL = 512 };
+enum { AGGREGATABLE = 2048 };
+
+struct column {
+    size_t attribute;
+    double *values; /* by node; NAN where there is none */
+};
+
+struct name {
+    const char *text; /* key */
+};
+
+struct writer {
+    FILE *stream;
+    struct ipro_cost_tree tree;
+    ipro_metric_list metrics;
+    bool is_by_region;
+    size_t next_node, alias_attribute, unit_attribute, global_properties, last_global;
+    IPRO_SET(struct name) taken; /* by an attribute or a column */
+    IPRO_VECTOR(struct column) columns;
+};
+
+/* Python's reader strips each line, so a text that could be harmed by that does not come last. */
+static size_t write_node(struct writer *writer, size_t attribute, const char *data, size_t parent)
+{
+    const char *text = ipro_cost_tree_text(&writer->tree, data);
+    bool may_be_last = parent || (*text && isgraph((unsigned char)text[strlen(text) - 1]));
+    fprintf(writer->stream, "__rec=node,id=%zu", writer->next_node);
+    fprintf(writer->stream, may_be_last ? ",attr=%zu,data=" : ",data=", attribute);
+    for (; *text; text++) {
+        if (strchr(",=\\", *text))
+            fputc('\\', writer->stream);
+        fputc(*text, writer->stream);
+    }
+    if (!may_be_last)
+        fprintf(writer->stream, ",attr=%zu", attribute);
+    fprintf(writer->stream, parent ? ",parent=%zu\n" : "\n", parent);
+    return writer->next_node++;
+}
+
+static size_t write_properties(struct writer *writer, int properties, size_t parent)
+{
+    return write_node(writer, PROPERTY_ATTRIBUTE, ipro_show_exactly(properties).text, parent);
+}
+
+static bool is_taken(struct writer *writer, const char *name)
+{
+    return name && IPRO_SET_FIND(writer->taken, ipro_cost_tree_text(&writer->tree, name));
+}
+
+static void take(struct writer *writer, const char *name)
+{
+    if (name)
+        IPRO_SET_ADD(writer->taken, ipro_cost_tree_text(&writer->tree, name));
+}
+
+static size_t write_attribute(struct writer *writer, const char *name, size_t description)
+{
+    take(writer, name);
+    return write_node(writer, NAME_ATTRIBUTE, name, description);
+}
+
+#define TEXT(writer, ...) ipro_intern_format(&(writer)->tree.strings, __VA_ARGS__)
+
+/* What Hatchet calls the column. */
+static const char *heading_of(const char *name, const char *alias)
+{
+    return alias                                              ? alias
+           : strcmp(name, "sum#time.duration") == 0           ? "time"
+           : strcmp(name, "inclusive#sum#time.duration") == 0 ? "time (inc)"
+                                                              : name;
+}
+
+static double *unknown_values(const struct writer *writer)
+{
+    double *values = ipro_alloc(writer->tree.nodes.count, sizeof *values);
+    for (size_t node = 0; node < writer->tree.nodes.count; node++)
+        values[node] = NAN;
+    return values;
+}
+
+/* Takes `values` over. False if the profile has a metric of that name already. */
+static bool add_column(struct writer *writer, const char *name, const char *alias, const char *unit, double *values)
+{
+    if (is_taken(writer, name) || is_taken(writer, heading_of(name, alias))) {
+        free(values);
+        return false;
+    }
+    take(writer, heading_of(name, alias));
+    size_t description = write_node(writer, writer->unit_attribute, strcmp(unit, "s") == 0 ? "sec" : unit, DOUBLE_TYPE);
+    if (alias)
+        description = write_node(writer, writer->alias_attribute, alias, description);
+    description = write_properties(writer, AS_VALUE | SKIP_EVENTS | AGGREGATABLE, description);
+    IPRO_PUSH(writer->columns, {write_attribute(writer, name, description), values});
+    return true;
+}
+
+/* A sum is 0 at a node without values, unless no node has any. */
+static double *values_by_node(const struct writer *writer, ipro_id id)
+{
+    const struct ipro_cost_tree *tree = &writer->tree;
+    const struct ipro_metric *metric = &tree->profile->metrics.items[id];
+    bool is_min = strcmp(metric->combine, "min") == 0, is_max = strcmp(metric->combine, "max") == 0;
+    bool is_mean = strcmp(metric->combine, "mean") == 0;
+    bool fills = ipro_metric_is_additive(metric) && (!writer->is_by_region || tree->surveys[id].has_regions);
+    double *values = unknown_values(writer), *counts = ipro_alloc(tree->nodes.count, sizeof *counts);
+    IPRO_FOR_EACH_VALUE (value, tree, id) {
+        ipro_id node = tree->node_of_context[value->context];
+        values[node] = counts[node]++ == 0 ? value->value
+                       : is_min            ? fmin(values[node], value->value)
+                       : is_max            ? fmax(values[node], value->value)
+                                           : values[node] + value->value;
+    }
+    for (size_t node = 0; node < tree->nodes.count; node++) {
+        if (is_mean && counts[node] > 0)
+            values[node] /= counts[node];
+        else if (fills && node > 0 && counts[node] == 0)
+            values[node] = 0;
+    }
+    free(counts);
+    return values;
+}
+
+/* In Caliper's files it is the name that says how a metric combines. The alias is ours. */
+static void add_metric(struct writer *writer, ipro_id id)
+{
+    const struct ipro_metric *metric = &writer->tree.profile->metrics.items[id];
+    const char *operation = strcmp(metric->combine, "mean") == 0 ? "avg" : metric->combine;
+    bool is_marked = metric->inclusive > 0 && !strstr(metric->name, "inclusive#");
+    const char *name = is_marked ? TEXT(writer, "inclusive#%s", metric->name) : metric->name;
+    if (strcmp(operation, "sum") != 0 && !ipro_starts_with(name, TEXT(writer, "%s#", operation)))
+        name = TEXT(writer, "%s#%s", operation, name);
+    const char *alias = name == metric->name ? NULL : metric->name;
+    while (!add_column(writer, name, alias, metric->unit, values_by_node(writer, id))) {
+        name = TEXT(writer, "%s_", name);
+        alias = alias ? TEXT(writer, "%s_", alias) : NULL;
+    }
+}
+
+static int by_process(const void *left, const void *right, void *context)
+{
+    return IPRO_COMPARE(ipro_location_process(context, ((const struct ipro_value *)left)->location),
+                        ipro_location_process(context, ((const struct ipro_value *)right)->location));
+}
+
+/* By node, over the processes that have a value there. */
+struct spread {
+    double *min, *max, *mean, *sum;
+};
+
+/* Reorders that metric's values. With `accumulates`, a node includes those below it. */
+static struct spread spread_of(struct writer *writer, ipro_id metric, bool accumulates)
+{
+    struct ipro_cost_tree *tree = &writer->tree;
+    size_t nodes = tree->nodes.count, count = tree->first_value[metric + 1] - tree->first_value[metric];
+    struct ipro_value *values = tree->values.items + tree->first_value[metric];
+    ipro_sort(values, count, sizeof *values, by_process, (void *)tree->profile);
+    struct spread spread = {unknown_values(writer), unknown_values(writer), ipro_alloc(nodes, sizeof(double)),
+                            ipro_alloc(nodes, sizeof(double))};
+    double *own = unknown_values(writer), *processes = ipro_alloc(nodes, sizeof *processes);
+    for (size_t i = 0; i < count; i++) {
+        ipro_id at = tree->node_of_context[values[i].context];
+        own[at] = values[i].value + (isnan(own[at]) ? 0 : own[at]);
+        if (i + 1 < count && by_process(&values[i], &values[i + 1], (void *)tree->profile) == 0)
+            continue;
+        for (size_t node = nodes; node-- > 1;) {
+            double *above = &own[tree->nodes.items[node].parent];
+            if (isnan(own[node]))
+                continue;
+            if (accumulates)
+                *above = own[node] + (isnan(*above) ? 0 : *above);
+            spread.min[node] = fmin(spread.min[node], own[node]);
+            spread.max[node] = fmax(spread.max[node], own[node]);
+            spread.sum[node] += own[node];
+            processes[node]++;
+            own[node] = NAN;
+        }
+    }
+    for (size_t node = 1; node < nodes; node++) {
+        spread.mean[node] = processes[node] > 0 ? spread.sum[node] / processes[node] : 0;
+        if (processes[node] == 0)
+            spread.min[node] = spread.max[node] = 0;
+    }
+    spread.mean[0] = spread.sum[0] = NAN;
+    free(processes);
+    free(own);
+    return spread;
+}
+
+static double *copy_of(const struct writer *writer, const double *values)
+{
+    size_t count = writer->tree.nodes.count;
+    return memcpy(ipro_alloc(count, sizeof *values), values, count * sizeof *values);
+}
+
+static void add_spread(struct writer *writer, ipro_id id, bool is_inclusive)
+{
+    const struct ipro_metric *metric = &writer->tree.profile->metrics.items[id];
+    bool is_time = strcmp(metric->unit, "s") == 0;
+    const char *word = is_time ? "time" : metric->name, *suffix = is_inclusive ? "" : " (exc)";
+    const char *name = TEXT(writer, "%ssum#%s", is_inclusive ? "inclusive#" : "", is_time ? "time.duration" : word);
+    struct spread spread = spread_of(writer, id, is_inclusive && metric->inclusive <= 0);
+    if (is_time || is_inclusive)
+        add_column(writer, name, is_time ? NULL : TEXT(writer, "%s (inc)", word), metric->unit,
+                   copy_of(writer, spread.sum));
+    add_column(writer, TEXT(writer, "min#%s", name), TEXT(writer, "Min %s/rank%s", word, suffix), metric->unit,
+               spread.min);
+    add_column(writer, TEXT(writer, "max#%s", name), TEXT(writer, "Max %s/rank%s", word, suffix), metric->unit,
+               spread.max);
+    add_column(writer, TEXT(writer, "avg#%s", name), TEXT(writer, "Avg %s/rank%s", word, suffix), metric->unit,
+               spread.mean);
+    add_column(writer, TEXT(writer, "sum#%s", name), TEXT(writer, "Total %s%s", word, suffix), metric->unit,
+               spread.sum);
+}
+
+/* An inclusive value of a stack holds those of its callees, which lie in the same region. */
+static void drop_inclusive_stack_metrics(struct writer *writer)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < writer->metrics.count; i++) {
+        ipro_id id = writer->metrics.items[i];
+        if (writer->tree.profile->metrics.items[id].inclusive <= 0 || !writer->tree.surveys[id].has_stacks)
+            writer->metrics.items[kept++] = id;
+    }
+    writer->metrics.count = kept;
+}
+
+static ipro_id metric_with_values(const struct writer *writer, const char *name)
+{
+    ipro_id id = ipro_profile_find_metric(writer->tree.profile, name);
+    return writer->tree.surveys[id].has_values ? id : 0;
+}
+
+/* Each metric under its own name, and then Caliper's usual columns for the leading one. */
+static void add_columns(struct writer *writer)
+{
+    ipro_id self = writer->metrics.items[0], total = self;
+    if (writer->is_by_region) {
+        drop_inclusive_stack_metrics(writer);
+        if (metric_with_values(writer, "region_time")) {
+            self = metric_with_values(writer, "region_self_time");
+            total = metric_with_values(writer, "region_time");
+        }
+    }
+    for (size_t i = 0; i < writer->metrics.count; i++)
+        add_metric(writer, writer->metrics.items[i]);
+    if (self && ipro_metric_is_additive(&writer->tree.profile->metrics.items[self])) {
+        add_spread(writer, self, false);
+        add_spread(writer, total, true);
+    }
+    ipro_id visits = metric_with_values(writer, "region_visits");
+    if (visits && writer->is_by_region)
+        add_column(writer, "sum#count", "Calls", "count", values_by_node(writer, visits));
+}
+
+static void write_record(struct writer *writer, ipro_id node, size_t reference)
+{
+    const struct column *columns = writer->columns.items, *end = columns + writer->columns.count;
+    bool known = false;
+    for (const struct column *column = columns; column < end; column++)
+        known |= !isnan(column->values[node]);
+    if (!known && !reference)
+        return;
+    fprintf(writer->stream, reference ? "__rec=ctx,ref=%zu" : "__rec=ctx", reference);
+    fputs(known ? ",attr" : "", writer->stream);
+    for (const struct column *column = columns; column < end; column++)
+        if (!isnan(column->values[node]))
+            fprintf(writer->stream, "=%zu", column->attribute);
+    fputs(known ? ",data" : "", writer->stream);
+    for (const struct column *column = columns; column < end; column++)
+        if (!isnan(column->values[node]))
+            fprintf(writer->stream, "=%s", ipro_show_exactly(column->values[node]).text);
+    fputc('\n', writer->stream);
+}
+
+/* As in Caliper's own files, what lies outside all regions is a record without a path. */
+static void write_tree(struct writer *writer, size_t path_attribute)
+{
+    const struct ipro_cost_tree *tree = &writer->tree;
+    size_t *references = ipro_alloc(tree->nodes.count, sizeof *references);
+    for (size_t i = 0; i < tree->nodes.count; i++) {
+        ipro_id id = tree->forest.order[i];
+        const struct ipro_cost_node *node = &tree->nodes.items[id];
+        if (id)
+            references[id] =
+                write_node(writer, path_attribute, tree->labels.items[node->label].name, references[node->parent]);
+        write_record(writer, id, references[id]);
+    }
+    free(references);
+}
+
+static void write_global(struct writer *writer, const char *key, const char *text)
+{
+    if (!text)
+        return;
+    while (is_taken(writer, key) || !*key)
+        key = TEXT(writer, "ipro.%s", key);
+    writer->last_global =
+        write_node(writer, write_attribute(writer, key, writer->global_properties), text, writer->last_global);
+}
+
+static void write_calipers_global(struct writer *writer, const char *key, double number)
+{
+    if (isfinite(number) && !is_taken(writer, key))
+        write_global(writer, key, ipro_show_exactly(number).text);
+}
+
+/* The user's come first, and get their names without our prefix. */
+static void write_globals(struct writer *writer)
+{
+    struct ipro_cost_tree *tree = &writer->tree;
+    const struct ipro_profile *profile = tree->profile;
+    writer->global_properties = write_properties(writer, GLOBAL | SKIP_EVENTS | PROCESS_SCOPE, STRING_TYPE);
+    for (int is_users = 1; is_users >= 0; is_users--) {
+        for (size_t id = 1; id < profile->metadata.count; id++) {
+            const struct ipro_metadata *fact = &profile->metadata.items[id];
+            if (ipro_starts_with(fact->key, IPRO_USER_KEY_PREFIX) != is_users)
+                continue;
+            const char *bare = fact->key + (is_users ? strlen(IPRO_USER_KEY_PREFIX) : 0);
+            write_global(writer, is_taken(writer, bare) ? fact->key : bare, ipro_describe_fact(tree, fact));
+        }
+    }
+    write_calipers_global(writer, "mpi.world.size", ipro_profile_number(profile, IPRO_KEY_MPI_SIZE));
+    write_calipers_global(writer, "launchdate", floor(ipro_profile_number(profile, IPRO_KEY_START_TIME)));
+    char *notes = NULL;
+    for (size_t id = 1; id < profile->notes.count; id++)
+        ipro_append(&notes, " ", "%s", profile->notes.items[id].text);
+    write_global(writer, "ipro.notes", notes);
+    free(notes);
+    write_global(writer, "ipro.left_out", ipro_describe_left_out(tree, &writer->metrics));
+    write_global(writer, "ipro.tree", writer->is_by_region ? "regions" : "calls");
+    fprintf(writer->stream, "__rec=globals,ref=%zu\n", writer->last_global);
+}
+
+static bool shows_regions(const struct ipro_profile *profile, ipro_id metric)
+{
+    bool has_regions = false;
+    for (size_t i = 0; i < profile->values.count; i++) {
+        const struct ipro_context *context = &profile->contexts.items[profile->values.items[i].context];
+        if (context->stack && profile->values.items[i].metric == metric)
+            return false;
+        has_regions |= context->region && !context->stack;
+    }
+    return has_regions;
+}
+
+static void write_file(struct writer *writer)
+{
+    /* Hatchet and Caliper give these a meaning of their own. */
+    static const char *const reserved[] = {"path",
+                                           "nid",
+                                           "node",
+                                           "name",
+                                           "profile",
+                                           "rank",
+                                           "mpi.rank",
+                                           "spot.channel",
+                                           "cali.attribute.name",
+                                           "cali.attribute.type",
+                                           "cali.attribute.prop"};
+    for (size_t i = 0; i < IPRO_COUNT_OF(reserved); i++)
+        take(writer, reserved[i]);
+    size_t plain_text = write_properties(writer, SKIP_EVENTS, STRING_TYPE);
+    writer->alias_attribute = write_attribute(writer, "attribute.alias", plain_text);
+    writer->unit_attribute = write_attribute(writer, "attribute.unit", plain_text);
+    size_t path_attribute = write_attribute(writer, writer->is_by_region ? "region" : "function",
+                                            write_properties(writer, NESTED | THREAD_SCOPE, STRING_TYPE));
+    add_columns(writer);
+    write_tree(writer, path_attribute);
+    write_globals(writer);
+}
+
+int ipro_cali_write(const struct ipro_profile *profile, ipro_id metric, FILE *stream, struct ipro_error *error)
+{
+    struct writer writer = {
+        .stream = stream, .is_by_region = shows_regions(profile, metric), .next_node = FIRST_OWN_NODE};
+    ipro_cost_tree_build(&writer.tree, profile, writer.is_by_region ? IPRO_GRAIN_REGION : IPRO_GRAIN_NAME);
+    IPRO_SET_INIT(writer.taken, text);
+    int result = ipro_choose_metrics(
+        &writer.metrics, &writer.tree, metric, "Caliper's file",
+        IPRO_HOLDS_NEGATIVES | IPRO_HOLDS_INCLUSIVE | IPRO_HOLDS_EXTREMES | IPRO_HOLDS_MEANS, error);
+    if (result == 0)
+        write_file(&writer);
+    for (size_t i = 0; i < writer.columns.count; i++)
+        free(writer.columns.items[i].values);
+    free(writer.columns.items);
+    ipro_set_free(&writer.taken.set);
+    free(writer.metrics.items);
+    ipro_cost_tree_free(&writer.tree);
+    return result;
+}
