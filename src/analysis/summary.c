@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "base/units.h"
+#include "profile/imported.h"
 
 #include <math.h>
 #include <signal.h>
@@ -111,7 +112,7 @@ static void describe_setting(struct ipro_table *table, const struct ipro_profile
     lead_with(table, &line);
     for (size_t id = 1; id < profile->metadata.count; id++) {
         const struct ipro_metadata *entry = &profile->metadata.items[id];
-        if (!ipro_starts_with(entry->key, IPRO_USER_KEY_PREFIX))
+        if (!ipro_starts_with(entry->key, IPRO_USER_KEY_PREFIX) || ipro_profile_is_imported(profile)) /* it has pages */
             continue;
         ipro_append(&line, ", ", "%s=", entry->key + strlen(IPRO_USER_KEY_PREFIX));
         if (entry->text)

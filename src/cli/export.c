@@ -23,7 +23,8 @@ static int write_export(const struct ipro_arguments *arguments, const struct ipr
         return ipro_refuse(error, "choose a sum with --metric, or use ipro report --view metrics --format csv",
                            "the metric '%s' cannot be added up along a stack", chosen->name);
     const struct ipro_format *format = ipro_option_choice(arguments, &to);
-    return format->write(selection->profile, selection->metric, stream, error);
+    ipro_id metric = format->chooses_metric && !selection->filter.metric ? 0 : selection->metric;
+    return format->write(selection->profile, metric, stream, error);
 }
 
 static int export_profile(const struct ipro_arguments *arguments)

@@ -15,6 +15,7 @@ struct ipro_format {
     const char *name;
     const char *description;
     ipro_format_writer *write;
+    bool chooses_metric; /* `write` takes 0 for the metric unless the user has named one */
 };
 
 /* Ends with a NULL name. */
@@ -22,5 +23,6 @@ extern const struct ipro_format ipro_formats[];
 
 ipro_format_writer ipro_folded_write, ipro_trace_write, ipro_talp_write, ipro_massif_write, ipro_filter_write,
     ipro_svg_write, ipro_dot_write;
+ipro_format_writer ipro_cali_write, ipro_cubex_write, ipro_callgrind_write, ipro_pprof_write, ipro_speedscope_write;
 
 #endif

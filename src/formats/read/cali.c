@@ -31,6 +31,10 @@ struct reader {
     IPRO_SET(struct node) nodes;
     word_list words[KEYS + 1]; /* of the line; the last is for unknown keys */
     IPRO_VECTOR(ipro_id) chain;
+    IPRO_VECTOR(struct {
+        char *attribute;
+        size_t line;
+    }) early;
     size_t other_records;
     bool has_globals;
 };
@@ -81,13 +85,14 @@ static int find_node(struct reader *reader, char *word, bool as_attribute, ipro_
     *node = ipro_scan_decimal(&at, &id) && !*at ? ipro_set_find(&reader->nodes.set, &id) : 0;
     return *node && (!as_attribute || reader->nodes.items[*node].is_attribute)
                ? 0
-               : ipro_bad_line(reader->input, "no %s '%.30s' has been defined", as_attribute ? "attribute" : "node", word);
+               : ipro_bad_line(reader->input, "no %s '%.30s' has been defined", as_attribute ? "attribute" : "node",
+                               word);
 }
 
 static void declare_attribute(struct node *node)
 {
-    static const char *const names[] = {[REGION] = IPRO_CALIPER_CALL_PATH, [RANK] = "mpi.rank", [CHANNEL] = "spot.channel",
-                                        [UNIT] = "attribute.unit"};
+    static const char *const names[] = {
+        [REGION] = IPRO_CALIPER_CALL_PATH, [RANK] = "mpi.rank", [CHANNEL] = "spot.channel", [UNIT] = "attribute.unit"};
     node->is_attribute = true;
     node->role = (node->properties & (NESTED | HIDDEN)) == NESTED ? REGION : OTHER;
     for (enum role role = REGION; role <= UNIT; role++)
@@ -97,9 +102,15 @@ static void declare_attribute(struct node *node)
 static struct node child_of(struct reader *reader, const struct node *parent, ipro_id attribute_id, const char *data)
 {
     const struct node *attribute = &reader->nodes.items[attribute_id];
-    struct node node = {.data = data, .unit = attribute->role == UNIT ? data : parent->unit, .attribute = attribute_id,
-                        .stack = parent->stack, .properties = parent->properties, .depth = parent->depth + 1,
-                        .rank = parent->rank, .is_number = parent->is_number, .is_other_channel = parent->is_other_channel};
+    struct node node = {.data = data,
+                        .unit = attribute->role == UNIT ? data : parent->unit,
+                        .attribute = attribute_id,
+                        .stack = parent->stack,
+                        .properties = parent->properties,
+                        .depth = parent->depth + 1,
+                        .rank = parent->rank,
+                        .is_number = parent->is_number,
+                        .is_other_channel = parent->is_other_channel};
     if (attribute->id == TYPE_ATTRIBUTE)
         node.is_number = strcmp(data, "int") == 0 || strcmp(data, "uint") == 0 || strcmp(data, "double") == 0;
     if (attribute->id == PROPERTIES_ATTRIBUTE)
@@ -118,11 +129,23 @@ static struct node child_of(struct reader *reader, const struct node *parent, ip
 /* Ids 0 to 11 are implied. Each is at the place after its id. */
 static void add_first_nodes(struct reader *reader)
 {
-    static const char *const data[] = {"usr", "int", "uint", "string", "addr", "double", "bool", "type",
-                                       "cali.attribute.name", "cali.attribute.type", "cali.attribute.prop", "ptr"};
+    static const char *const data[] = {"usr",
+                                       "int",
+                                       "uint",
+                                       "string",
+                                       "addr",
+                                       "double",
+                                       "bool",
+                                       "type",
+                                       "cali.attribute.name",
+                                       "cali.attribute.type",
+                                       "cali.attribute.prop",
+                                       "ptr"};
     for (uint64_t id = 0; id < IPRO_COUNT_OF(data); id++)
-        IPRO_SET_ADD(reader->nodes, .id = id, .data = data[id], .attribute = TYPE_ATTRIBUTE + 1, .properties = id >= NAME_ATTRIBUTE && id <= PROPERTIES_ATTRIBUTE ? HIDDEN : 0,
-                     .is_number = id == 1 || id == 2 || id == 5, .is_attribute = id >= NAME_ATTRIBUTE && id <= PROPERTIES_ATTRIBUTE);
+        IPRO_SET_ADD(reader->nodes, .id = id, .data = data[id], .attribute = TYPE_ATTRIBUTE + 1,
+                     .properties = id >= NAME_ATTRIBUTE && id <= PROPERTIES_ATTRIBUTE ? HIDDEN : 0,
+                     .is_number = id == 1 || id == 2 || id == 5,
+                     .is_attribute = id >= NAME_ATTRIBUTE && id <= PROPERTIES_ATTRIBUTE);
 }
 
 static int read_node(struct reader *reader)
@@ -130,12 +153,19 @@ static int read_node(struct reader *reader)
     const word_list *words = reader->words;
     ipro_id attribute, parent = 0;
     uint64_t id;
-    if (words[ID].count != 1 || words[ATTR].count != 1 || words[DATA].count != 1 || !ipro_scan_decimal(words[ID].items, &id))
+    if (words[ID].count != 1 || words[ATTR].count != 1 || words[DATA].count != 1 ||
+        !ipro_scan_decimal(words[ID].items, &id))
         return ipro_bad_line(reader->input, "a node needs one id, attr and data");
     if (id <= PROPERTIES_ATTRIBUTE + 1)
         return 0;
     int result = find_node(reader, *words[ATTR].items, true, &attribute);
-    if (result != 0 || (words[PARENT].count > 0 && (result = find_node(reader, *words[PARENT].items, false, &parent)) != 0))
+    if (result != 0 && reader->input->profile->stacks.count == 1) { /* old files describe attributes by later ones */
+        IPRO_PUSH(reader->early, {*words[ATTR].items, reader->input->line});
+        attribute = 0;
+        result = 0;
+    }
+    if (result != 0 ||
+        (words[PARENT].count > 0 && (result = find_node(reader, *words[PARENT].items, false, &parent)) != 0))
         return result;
     struct node node = child_of(reader, &reader->nodes.items[parent], attribute, *words[DATA].items);
     node.id = id;
@@ -186,13 +216,11 @@ static int place_record(struct reader *reader, struct node *place)
     return 0;
 }
 
-/* Without a unit, a time is in seconds in the files that have a tree, and in microseconds in older ones. */
 static struct ipro_caliper_metric metric_of(struct ipro_profile *profile, struct node *attribute)
 {
-    bool is_seconds = strstr(attribute->data, "duration") && profile->stacks.count > 1;
     if (!attribute->has_metric && attribute->is_number && !(attribute->properties & HIDDEN) && attribute->role == OTHER)
-        attribute->metric = ipro_caliper_metric(profile, attribute->data, attribute->unit || !is_seconds ? attribute->unit : "sec",
-                                                attribute->properties & AGGREGATABLE);
+        attribute->metric =
+            ipro_caliper_metric(profile, attribute->data, attribute->unit, attribute->properties & AGGREGATABLE);
     attribute->has_metric = true;
     return attribute->metric;
 }
@@ -206,16 +234,19 @@ static int read_values(struct reader *reader, const struct node *place)
         const char *word = reader->words[DATA].items[i];
         double value;
         if (metric.id && ipro_parse_real(word, &value))
-            ipro_tallies_add(&reader->records.tallies, profile, place->stack, location, metric.id, value / metric.divisor);
+            ipro_tallies_add(&reader->records.tallies, profile, place->stack, location, metric.id,
+                             value / metric.divisor);
         else if (metric.id && !strstr(word, "nan") && !strstr(word, "inf"))
             return ipro_bad_line(reader->input, "'%.30s' is no number", word);
     }
-    return profile->metrics.count > IPRO_MAX_INPUT_METRICS ? ipro_too_much(reader->input, "metrics", IPRO_MAX_INPUT_METRICS) : 0;
+    return profile->metrics.count > IPRO_MAX_INPUT_METRICS
+               ? ipro_too_much(reader->input, "metrics", IPRO_MAX_INPUT_METRICS)
+               : 0;
 }
 
 static void set_global(struct reader *reader, ipro_id attribute, const char *value)
 {
-    if (!(reader->nodes.items[attribute].properties & HIDDEN))
+    if (attribute && !(reader->nodes.items[attribute].properties & HIDDEN))
         ipro_caliper_set_global(reader->input->profile, reader->nodes.items[attribute].data, value);
 }
 
@@ -226,7 +257,8 @@ static void read_globals(struct reader *reader)
     reader->has_globals = true;
     for (size_t i = 0; i < reader->chain.count; i++)
         set_global(reader, reader->chain.items[i], reader->words[DATA].items[i]);
-    for (size_t i = 0; i < reader->words[REF].count && find_node(reader, reader->words[REF].items[i], false, &id) == 0; i++)
+    for (size_t i = 0; i < reader->words[REF].count && find_node(reader, reader->words[REF].items[i], false, &id) == 0;
+         i++)
         for (uint32_t left = nodes[id].depth; id && left > 0; left--, id = nodes[id].parent)
             set_global(reader, nodes[id].attribute, nodes[id].data);
 }
@@ -255,6 +287,29 @@ static int read_line(struct reader *reader, char *line)
     return result == 0 && *kind == 'c' && !place.is_other_channel ? read_values(reader, &place) : result;
 }
 
+static int check_early_attributes(struct reader *reader)
+{
+    ipro_id id;
+    for (size_t i = 0; i < reader->early.count; i++) {
+        if (find_node(reader, reader->early.items[i].attribute, true, &id) == 0 &&
+            reader->nodes.items[id].role == OTHER)
+            continue;
+        reader->input->line = reader->early.items[i].line;
+        return ipro_bad_line(reader->input, "no attribute '%.30s' has been defined", reader->early.items[i].attribute);
+    }
+    return 0;
+}
+
+/* Without a unit, a time is in seconds in the files that have a tree, and in microseconds in older ones. */
+static void assume_seconds(struct ipro_profile *profile)
+{
+    for (struct ipro_metric *metric = profile->metrics.items + 1;
+         metric < profile->metrics.items + profile->metrics.count; metric++)
+        if (strstr(metric->name, "duration") && strcmp(metric->unit, ipro_unit_named(NULL).name) == 0 &&
+            profile->stacks.count > 1)
+            metric->unit = ipro_intern(&profile->strings, "s");
+}
+
 int ipro_cali_read(struct ipro_input *input)
 {
     struct reader reader = {.input = input};
@@ -264,17 +319,22 @@ int ipro_cali_read(struct ipro_input *input)
     ipro_caliper_begin(&reader.records, input->profile);
     for (char *line; result == 0 && (line = ipro_input_line(input, NULL));)
         result = read_line(&reader, line);
+    if (result == 0)
+        result = check_early_attributes(&reader);
+    assume_seconds(input->profile);
     ipro_caliper_end(&reader.records);
     if (!reader.has_globals)
-        ipro_profile_note(input->profile, IPRO_TOPIC_SKIPPED,
-                          "%s ends at line %zu without the record of globals that Caliper writes last, so it is cut or very old.",
-                          input->path, input->line);
+        ipro_profile_note(
+            input->profile, IPRO_TOPIC_SKIPPED,
+            "%s ends at line %zu without the record of globals that Caliper writes last, so it is cut or very old.",
+            input->path, input->line);
     if (reader.other_records > 0)
-        ipro_profile_note(input->profile, "imported", "%zu records of other channels than the region profile are left out.",
-                          reader.other_records);
+        ipro_profile_note(input->profile, "imported",
+                          "%zu records of other channels than the region profile are left out.", reader.other_records);
     for (size_t key = 0; key <= KEYS; key++)
         free(reader.words[key].items);
     free(reader.chain.items);
+    free(reader.early.items);
     ipro_set_free(&reader.nodes.set);
     return result;
 }

@@ -13,9 +13,9 @@ static const struct report {
     const char *unit;
     const char *combine;
 } reports[] = {
-    {"Mean Runtime Report", "time", "s", "mean"},       {"Min Runtime Report", "time", "s", "min"},
-    {"Max Runtime Report", "time", "s", "max"},         {"Speedup Report", "speedup", "ratio", "mean"},
-    {"FOM Report", "slowdown", "ratio", "mean"},        {"Kernels run ", NULL, NULL, "mean"},
+    {"Mean Runtime Report", "time", "s", "mean"}, {"Min Runtime Report", "time", "s", "min"},
+    {"Max Runtime Report", "time", "s", "max"},   {"Speedup Report", "speedup", "ratio", "mean"},
+    {"FOM Report", "slowdown", "ratio", "mean"},  {"Kernels run ", NULL, NULL, "mean"},
 };
 
 struct reader {
@@ -42,12 +42,14 @@ bool ipro_rajaperf_sniff(const struct ipro_input *input)
 
 static bool is_heading(const char *cell)
 {
-    return !strcasecmp(cell, "Kernel") || !strcasecmp(cell, "Kernels") || !strcasecmp(cell, "Variant") || !strcasecmp(cell, "Tuning");
+    return !strcasecmp(cell, "Kernel") || !strcasecmp(cell, "Kernels") || !strcasecmp(cell, "Variant") ||
+           !strcasecmp(cell, "Tuning");
 }
 
 static ipro_id add_variant(struct ipro_profile *profile, ipro_id kernel, const char *variant, const char *tuning)
 {
-    return ipro_add_child(profile, kernel, tuning ? ipro_intern_format(&profile->strings, "%s-%s", variant, tuning) : variant);
+    return ipro_add_child(profile, kernel,
+                          tuning ? ipro_intern_format(&profile->strings, "%s-%s", variant, tuning) : variant);
 }
 
 static const char *cell_under(const struct reader *reader, const char *heading)
@@ -70,13 +72,22 @@ static int read_cell(struct reader *reader, size_t column, ipro_id stack)
     if (!ipro_cell_number(cell, is_whole, &number)) {
         if (strcmp(cell, "FAILED") == 0)
             ipro_profile_note(profile, IPRO_TOPIC_SKIPPED, "A checksum of %s failed.", *reader->row.items);
-        return is_whole && (*cell < '0' || *cell > '9') ? 0 : ipro_bad_line(reader->input, "'%.30s' is no number", cell);
+        return is_whole && (*cell < '0' || *cell > '9') ? 0
+                                                        : ipro_bad_line(reader->input, "'%.30s' is no number", cell);
     }
+    bool is_base = column + 1 < reader->row.count && strcmp(reader->row.items[column + 1], "base_ref") == 0;
+    if (number == 0 && !is_base && ipro_starts_with(report->title, "FOM")) /* which is how that one says "not run" */
+        return 0;
     if (report->metric)
-        stack = add_variant(profile, stack, heading, column < reader->tunings.count ? reader->tunings.items[column] : NULL);
-    const char *unit = report->metric ? report->unit : ipro_ends_with(heading, "(sec.)") ? "s" : is_whole ? "count" : "unknown";
+        stack =
+            add_variant(profile, stack, heading, column < reader->tunings.count ? reader->tunings.items[column] : NULL);
+    const char *unit = report->metric                      ? report->unit
+                       : ipro_ends_with(heading, "(sec.)") ? "s"
+                       : is_whole                          ? "count"
+                                                           : "unknown";
     ipro_tallies_add(&reader->tallies, profile, stack, ipro_only_process(profile),
-                     ipro_add_figure_metric(profile, report->metric ? report->metric : heading, unit, report->combine), number);
+                     ipro_add_figure_metric(profile, report->metric ? report->metric : heading, unit, report->combine),
+                     number);
     return 0;
 }
 
@@ -84,7 +95,8 @@ static int read_kernel(struct reader *reader)
 {
     struct ipro_profile *profile = reader->input->profile;
     if (reader->row.count < reader->headings.count)
-        return ipro_bad_line(reader->input, "the row has %zu cells, and the heading %zu", reader->row.count, reader->headings.count);
+        return ipro_bad_line(reader->input, "the row has %zu cells, and the heading %zu", reader->row.count,
+                             reader->headings.count);
     ipro_id stack = ipro_add_child(profile, 0, *reader->row.items);
     const char *variant = reader->report->metric ? NULL : cell_under(reader, "Variant");
     if (variant)
@@ -104,7 +116,8 @@ static int read_line(struct reader *reader, char *line)
     if (reader->row.count == 0 || ipro_starts_with(*reader->row.items, "Col "))
         return 0;
     if (!is_heading(*reader->row.items) || reader->row.count == 1) {
-        if (reader->headings.count > 0 && reader->row.count == 1 && (!strchr(*reader->row.items, '_') || strchr(*reader->row.items, ' '))) {
+        if (reader->headings.count > 0 && reader->row.count == 1 &&
+            (!strchr(*reader->row.items, '_') || strchr(*reader->row.items, ' '))) {
             ipro_input_skip(reader->input);
             return 0;
         }
