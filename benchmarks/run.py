@@ -15,6 +15,7 @@ from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 import heap
+import imports
 import marks
 import merges
 import pages
@@ -173,6 +174,7 @@ def growth() -> Table:
 
 SAMPLING = [interruptions, slowdown, starts, files, stacks, memory, naming]
 OTHERS = [marks.regions, marks.calls, parallel.mpi, parallel.teams, merges.merge, heap.allocations, heap.blocks]
+OTHERS += [imports.imports, imports.annotate]
 USUAL = {benchmark.__name__: benchmark for benchmark in [*SAMPLING, *OTHERS]}
 ALL = USUAL | {"growth": growth, "page": pages.page}
 

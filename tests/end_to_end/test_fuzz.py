@@ -20,9 +20,9 @@ MEMCHECK = """==7== Invalid read of size 1
 """
 
 
-def seed_of(ipro, build, name):
+def seed_of(ipro, program, name):
     if name == "gmon":
-        ipro.bare(build("graph.c", "-pg"), "1000000", check=True)
+        ipro.bare(program, "1000000", check=True)
         return (ipro.folder / "gmon.out").read_bytes()
     if name == "ipro":
         ipro("import", "-", "-o", "out.ipro", input=FILES["callgrind"][0], check=True)
@@ -33,12 +33,13 @@ def seed_of(ipro, build, name):
 @pytest.mark.timeout(0)
 @pytest.mark.parametrize("name", [*FILES, "gmon", "ipro", "memcheck"])
 def test_no_input_crashes_the_parser(ipro, build, name):
+    program = build("graph.c", "-pg", "-fno-omit-frame-pointer")
     (ipro.folder / "corpus").mkdir()
-    (ipro.folder / "corpus/seed").write_bytes(seed_of(ipro, build, name))
+    (ipro.folder / "corpus/seed").write_bytes(seed_of(ipro, program, name))
     if name == "folded":
         (ipro.folder / "corpus/packed").write_bytes(gzip.compress(FOLDED.encode("utf-16"), mtime=0))
     length = [f"-max_total_time={SECONDS}"] if SECONDS else ["-seed=1", "-runs=2000"]
-    settings = [f"IPRO_FUZZ_FORMAT={name}", f"IPRO_FUZZ_EXECUTABLE={build('graph.c', '-pg')}"]
+    settings = [f"IPRO_FUZZ_FORMAT={name}", f"IPRO_FUZZ_EXECUTABLE={program}"]
     with open(ipro.folder / "log", "w") as log:
         fuzzer = ipro.spawn(*settings, "setarch", "-R", FUZZER, *length, "-timeout=60", "corpus", stderr=log)
         fuzzer.wait()

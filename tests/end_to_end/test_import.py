@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: MIT
 """Other tools' files: each format, as people keep them, and cut or damaged."""
 
+import collections
 import csv
 import gzip
 import io
@@ -76,7 +77,7 @@ def test_a_cut_file_never_passes_for_whole(ipro, name):
         assert process.returncode in (0, 1)
         if process.returncode == 0 and not process.stderr and b"\n" not in data[length - 1 : length + 1]:
             found = by_path(json.loads(process.stdout)["rows"])
-            assert name == "gperftools" or found == pytest.approx(totals), length
+            assert collections.Counter(found.values()) == collections.Counter(totals.values()), length
         else:
             assert "input" in process.stderr or process.returncode == 0
 

@@ -66,7 +66,7 @@ def test_massif(ipro, build):
 
 @pytest.mark.parametrize("flags", [["-pie"], ["-no-pie", "-O0"]], ids=" ".join)
 def test_gprof(ipro, build, flags):
-    program = build("graph.c", "-pg", *flags)
+    program = build("graph.c", "-pg", "-fno-omit-frame-pointer", *flags)
     ipro.bare(program, LONG, check=True)
     assert "--executable" in ipro("report", "gmon.out").stderr
     assert "is not the executable of" in ipro("report", "gmon.out", "--executable", "/bin/true").stderr
@@ -98,12 +98,12 @@ def test_gperftools(ipro, build):
 @pytest.mark.parametrize("stacks", [[], ["-g"]])
 def test_perf(ipro, build, stacks):
     program = build("graph.c", "-fno-omit-frame-pointer")
-    record = ["perf", "record", "--no-buildid-cache", "-e", "cpu-clock:u", "-F", "999", *stacks]
+    record = ["perf", "record", "--no-buildid-cache", "-e", "cpu-clock:u", "-F", "999", "-o", "perf.data", *stacks]
     if not shutil.which("perf") or ipro.bare(*record, program, "5000000").returncode != 0:
         pytest.skip("perf is missing, or may not record here")
-    report = ipro.bare("perf", "report", "--stdio", "--no-children", "-g", "none", "-F", "sample,sym", check=True).stdout
+    report = ipro.bare("perf", "report", "--stdio", "--no-children", "-i", "perf.data", "-g", "none", "-F", "sample,sym", check=True).stdout
     theirs = {name: int(count) for count, name in re.findall(r"(?m)^ *(\d+) +\[\.\] (\w+)", report) if name in FUNCTIONS}
-    (ipro.folder / "text").write_text(ipro.bare("perf", "script", check=True).stdout)
+    (ipro.folder / "text").write_text(ipro.bare("perf", "script", "-i", "perf.data", check=True).stdout)
     for file in ("perf.data", "text"):
         own = flat(Profile(ipro, file), "self", "--metric", "samples")
         assert "leaf" in theirs and theirs == {name: own[name] for name in theirs}

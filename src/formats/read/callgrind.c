@@ -96,6 +96,7 @@ static int read_name(struct reader *reader, enum name_kind kind, char *text, con
         look_ahead_for_names(reader);
         *name = scan_name(reader, kind, text);
     }
+    *name = *name || kind == FUNCTION ? *name : "???"; /* and they never define some objects */
     return *name ? 0 : ipro_bad_line(reader->input, "no name was given the number %.30s", text);
 }
 

@@ -63,12 +63,12 @@ static int read_region(struct ipro_input *input, const char *name, const json_t 
     struct ipro_pop pop = pop_of(region);
     if (isnan(pop.elapsed_time) || isnan(ipro_json_member_number(region, "usefulTime")) || !(pop.num_cpus > 0))
         return ipro_bad_json(input, "the region '%.100s' lacks elapsedTime, usefulTime or numCpus", name);
-    ipro_pop_store_whole(profile, name, &pop);
     ipro_id stack = ipro_add_child(profile, 0, name);
     for (size_t i = 0; i < IPRO_COUNT_OF(times); i++)
         ipro_add_value(profile, stack, ipro_only_process(profile),
                        ipro_add_figure_metric(profile, times[i], "s", "max"),
                        ipro_json_member_number(region, times[i]) / 1e9);
+    ipro_pop_store_whole(profile, name, &pop);
     ipro_pop_evaluate(&pop, IPRO_HYBRID_V2);
     double stored = ipro_json_member_number(region, "parallelEfficiency");
     if (strcmp(name, IPRO_GLOBAL_REGION) == 0 && fabs(stored - pop.parallel_efficiency) > 0.015)
