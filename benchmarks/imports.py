@@ -37,7 +37,7 @@ def perf_script(generator: random.Random) -> Iterator[str]:
 
 
 def callgrind(generator: random.Random) -> Iterator[str]:
-    """Every line of costs is of a new line of source, which is the most work."""
+    """Every line of costs, of nine bytes, is of a new line of source, which is the most work."""
     yield "events: Ir\nfl=(1) app.c\n"
     for i in range(1, 10**9):
         yield f"fn=({i}) {NAMES[i % len(NAMES)]}{i}\n{i} 3\n"
@@ -59,7 +59,9 @@ def cali(generator: random.Random) -> Iterator[str]:
 def massif(generator: random.Random) -> Iterator[str]:
     yield "desc: (none)\ncmd: app\ntime_unit: ms\n"
     for i, stack in enumerate(stacks(generator)):
-        tree = "".join(f"{' ' * depth}n{int(depth < 19)}: {i} 0x4005: {NAMES[it]} (app.c:5)\n" for depth, it in enumerate(stack))
+        tree = "".join(
+            f"{' ' * depth}n{int(depth < 19)}: {i} 0x4005: {NAMES[it]} (app.c:5)\n" for depth, it in enumerate(stack)
+        )
         yield f"snapshot={i}\ntime={i}\nmem_heap_B={i}\nmem_heap_extra_B=0\nmem_stacks_B=0\nheap_tree=detailed\n{tree}"
 
 

@@ -1,9 +1,14 @@
 /* SPDX-License-Identifier: MIT */
 #include "base/memory.h"
 
+#include <malloc.h>
+#include <stdint.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <unistd.h>
+
+enum { WORTHWHILE_BYTES = 4 << 20 };
 
 static _Noreturn void out_of_memory(void)
 {
@@ -19,15 +24,38 @@ void *ipro_alloc(size_t count, size_t size)
     return items;
 }
 
+/* All of the block's pages, so that it stays one mapping, which realloc can move without a copy. */
+void *ipro_prefer_large_pages(void *block)
+{
+    size_t bytes = malloc_usable_size(block);
+    size_t lead = bytes >= WORTHWHILE_BYTES ? (uintptr_t)block % (size_t)getpagesize() : 0;
+    if (bytes >= WORTHWHILE_BYTES)
+        madvise((char *)block - lead, lead + bytes, MADV_HUGEPAGE);
+    return block;
+}
+
+/* Much of an array's spare room is never used, so whole pages are left to the kernel, which clears them on demand. */
+static void clear(char *start, size_t bytes)
+{
+    if (bytes >= WORTHWHILE_BYTES) {
+        size_t page = (size_t)getpagesize(), lead = -(uintptr_t)start % page, whole = (bytes - lead) / page * page;
+        if (madvise(start + lead, whole, MADV_DONTNEED) == 0) {
+            memset(start + lead + whole, 0, bytes - lead - whole);
+            bytes = lead;
+        }
+    }
+    memset(start, 0, bytes);
+}
+
 void *ipro_grow(void *items, size_t *capacity, size_t needed, size_t size)
 {
     if (items && needed <= *capacity)
         return items;
     size_t larger = needed > 2 * *capacity ? needed + 3 : 2 * *capacity + 3;
-    char *grown = reallocarray(items, larger, size);
+    char *grown = ipro_prefer_large_pages(reallocarray(items, larger, size));
     if (!grown)
         out_of_memory();
-    memset(grown + *capacity * size, 0, (larger - *capacity) * size);
+    clear(grown + *capacity * size, (larger - *capacity) * size);
     *capacity = larger;
     return grown;
 }

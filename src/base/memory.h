@@ -13,6 +13,8 @@
 
 /* Zeroed. */
 void *ipro_alloc(size_t count, size_t size) __attribute__((returns_nonnull));
+/* For a block from malloc that will be written all over: page faults would take longer than the writing. */
+void *ipro_prefer_large_pages(void *block);
 /* Makes room for `needed` items; what is added is zeroed. */
 void *ipro_grow(void *items, size_t *capacity, size_t needed, size_t size) __attribute__((returns_nonnull));
 

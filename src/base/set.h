@@ -15,8 +15,9 @@ struct ipro_set {
     size_t capacity;
     size_t item_bytes;
     size_t key_bytes; /* 0: every item is new */
-    ipro_id *slots;
+    uint64_t *slots;  /* a hash above an id, so that a search looks at no other item */
     size_t slot_count;
+    size_t indexed; /* the items before this one are in the slots */
 };
 
 #define IPRO_SET(type) \
@@ -33,12 +34,15 @@ struct ipro_set {
     ipro_set_init(&(typed).set, sizeof *(typed).items, \
                   offsetof(__typeof__(*(typed).items), last_key) + sizeof((typed).items->last_key))
 #define IPRO_SET_ADD(typed, ...) ipro_set_add(&(typed).set, &(__typeof__(*(typed).items)){__VA_ARGS__})
+#define IPRO_SET_APPEND(typed, ...) ipro_set_append(&(typed).set, &(__typeof__(*(typed).items)){__VA_ARGS__})
 #define IPRO_SET_FIND(typed, ...) ipro_set_find(&(typed).set, &(__typeof__(*(typed).items)){__VA_ARGS__})
 
 void ipro_set_init(struct ipro_set *set, size_t item_bytes, size_t key_bytes);
 void ipro_set_free(struct ipro_set *set);
 /* An item that is there already keeps its other fields. Adding may move `items`. */
 ipro_id ipro_set_add(struct ipro_set *set, const void *item);
+/* For an item that is known to be new. It is indexed only if the set is searched later, even by ipro_set_find. */
+ipro_id ipro_set_append(struct ipro_set *set, const void *item);
 ipro_id ipro_set_find(const struct ipro_set *set, const void *item);
 
 uint64_t ipro_hash(const void *bytes, size_t size);

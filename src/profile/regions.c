@@ -32,16 +32,25 @@ void ipro_region_figures_merge(struct ipro_region_figures *sum, const struct ipr
     sum->iterations += more->iterations;
 }
 
-void ipro_region_figures_store(struct ipro_profile *profile, ipro_id region, ipro_id location,
-                               const struct ipro_region_figures *figures)
+void ipro_region_storer_add(struct ipro_region_storer *storer, ipro_id region, ipro_id location,
+                            const struct ipro_region_figures *figures)
 {
+    struct ipro_profile *profile = storer->profile;
     ipro_id context = IPRO_SET_ADD(profile->contexts, .region = region);
     for (size_t i = 0; i < IPRO_COUNT_OF(fields); i++) {
         double value = *(const double *)((const char *)figures + fields[i].offset);
-        if (value != 0 || (fields[i].offset == FIELD(min) && figures->visits > 0))
-            IPRO_PUSH(profile->values,
-                      {value, context, location, ipro_profile_declare_metric(profile, fields[i].metric)});
+        if (value == 0 && !(fields[i].offset == FIELD(min) && figures->visits > 0))
+            continue;
+        if (!storer->metrics[i])
+            storer->metrics[i] = ipro_profile_declare_metric(profile, fields[i].metric);
+        IPRO_PUSH(profile->values, {value, context, location, storer->metrics[i]});
     }
+}
+
+void ipro_region_figures_store(struct ipro_profile *profile, ipro_id region, ipro_id location,
+                               const struct ipro_region_figures *figures)
+{
+    ipro_region_storer_add(&(struct ipro_region_storer){.profile = profile}, region, location, figures);
 }
 
 ipro_region_places ipro_region_figures_load(const struct ipro_profile *profile)

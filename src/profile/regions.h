@@ -33,6 +33,15 @@ void ipro_region_figures_merge(struct ipro_region_figures *sum, const struct ipr
 void ipro_region_figures_store(struct ipro_profile *profile, ipro_id region, ipro_id location,
                                const struct ipro_region_figures *figures);
 
+/* The same for many, which looks each metric up once. Starts with only its profile. */
+struct ipro_region_storer {
+    struct ipro_profile *profile;
+    ipro_id metrics[sizeof(struct ipro_region_figures) / sizeof(double)];
+};
+
+void ipro_region_storer_add(struct ipro_region_storer *storer, ipro_id region, ipro_id location,
+                            const struct ipro_region_figures *figures);
+
 struct ipro_located_figures {
     ipro_id region;
     ipro_id location; /* key */

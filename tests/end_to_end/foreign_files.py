@@ -172,7 +172,7 @@ GOOGLE_BENCHMARK = {
         {"name": "sort/8", "iterations": 10, "real_time": 4, "cpu_time": 1, "time_unit": "us"},
         {"name": "sort/8_mean", "run_name": "sort/8", "aggregate_name": "mean", "real_time": 3, "time_unit": "us"},
         {"name": "sort/8_stddev", "run_name": "sort/8", "aggregate_name": "stddev", "real_time": 9, "time_unit": "us"},
-        {"name": "NaN \" nan", "iterations": 1, "real_time": 5, "cpu_time": 5, "time_unit": "ms"},
+        {"name": 'NaN " nan', "iterations": 1, "real_time": 5, "cpu_time": 5, "time_unit": "ms"},
         {"name": "broken", "error_occurred": True, "real_time": 0},
     ],
 }
@@ -180,7 +180,9 @@ GOOGLE_BENCHMARK = {
 
 def cubex():
     """R(A(C(E)), B(D)) on two ranks: an inclusive metric that is big-endian and compressed, and a plain largest value."""
-    regions = "".join(f'<region id="{i}" mod="" begin="-1"><name>{name}</name></region>' for i, name in enumerate("RACEBD"))
+    regions = "".join(
+        f'<region id="{i}" mod="" begin="-1"><name>{name}</name></region>' for i, name in enumerate("RACEBD")
+    )
     calls = "(0(1(2(3)))(4(5)))".replace(")", "</cnode>")
     for i in range(6):
         calls = calls.replace(f"({i}", f'<cnode id="{5 - i}" calleeId="{i}">')
@@ -218,7 +220,9 @@ def varint(number):
 
 def message(*fields):
     return b"".join(
-        varint(key << 3) + varint(value) if isinstance(value, int) else varint(key << 3 | 2) + varint(len(value)) + value
+        varint(key << 3) + varint(value)
+        if isinstance(value, int)
+        else varint(key << 3 | 2) + varint(len(value)) + value
         for key, value in fields
     )
 

@@ -126,7 +126,9 @@ def test_limits(ipro):
 @pytest.mark.parametrize(("separator", "point"), [(";", ","), (",", ","), ("\t", ".")])
 def test_a_table_that_a_spreadsheet_saved(ipro, separator, point):
     def resaved(text):
-        rows = [[re.sub(r"(?<=\d)\.(?=\d)", point, cell.strip()) for cell in line.split(",")] for line in text.splitlines()]
+        rows = [
+            [re.sub(r"(?<=\d)\.(?=\d)", point, cell.strip()) for cell in line.split(",")] for line in text.splitlines()
+        ]
         stream = io.StringIO()
         csv.writer(stream, delimiter=separator).writerows([*rows, [""] * 4])
         return stream.getvalue()
@@ -148,7 +150,13 @@ def test_arcs_stay_exact_and_the_tree_is_labelled(ipro):
     flat = {row["name"]: (row["self"], row["total"]) for row in profile.rows("flat")}
     assert flat == {"main": (10, 200), "even": (40, 190), "odd": (50, 190), "leaf": (100, 100)}
     arcs = {(row["caller"], row["name"]): row["total"] for row in profile.rows("callers", "--metric", "Dr")}
-    assert arcs == {("main", "even"): 19, ("even", "odd"): 24, ("odd", "even"): 9, ("even", "leaf"): 3, ("odd", "leaf"): 7}
+    assert arcs == {
+        ("main", "even"): 19,
+        ("even", "odd"): 24,
+        ("odd", "even"): 9,
+        ("even", "leaf"): 3,
+        ("odd", "leaf"): 7,
+    }
     assert {row["name"]: row["count"] for row in profile.rows("calls")} == {"even": 2, "odd": 2, "leaf": 4}
     assert {row["line"]: row["self"] for row in profile.rows("lines") if row["name"] == "leaf"} == {1: 60, 2: 40}
     assert profile.meta("tree")["stacks"] == "estimated"

@@ -30,10 +30,17 @@ def annotated(ipro, *command):
 
 
 @pytest.mark.parametrize(
-    "flags", [[], ["--dump-instr=yes", "--collect-jumps=yes", "--cache-sim=yes"], ["--compress-strings=no", "--compress-pos=no"]]
+    "flags",
+    [
+        [],
+        ["--dump-instr=yes", "--collect-jumps=yes", "--cache-sim=yes"],
+        ["--compress-strings=no", "--compress-pos=no"],
+    ],
 )
 def test_callgrind(ipro, build, flags):
-    ipro.bare("valgrind", "--tool=callgrind", "--callgrind-out-file=out", "--vgdb=no", *flags, build("graph.c"), check=True)
+    ipro.bare(
+        "valgrind", "--tool=callgrind", "--callgrind-out-file=out", "--vgdb=no", *flags, build("graph.c"), check=True
+    )
     profile, annotate = Profile(ipro, "out"), ["callgrind_annotate", "--threshold=100", "--auto=no"]
     costs, total = annotated(ipro, *annotate, "out")
     assert profile.meta("flat")["total"] == pytest.approx(total, abs=10)  # its summary has a few more
@@ -47,7 +54,9 @@ def test_callgrind(ipro, build, flags):
 def test_cachegrind(ipro, build):
     ipro.bare("valgrind", "--tool=cachegrind", "--cachegrind-out-file=out", "--vgdb=no", build("graph.c"), check=True)
     lines = (ipro.folder / "out").read_text().splitlines()
-    events, summary = (next(line.split()[1:] for line in lines if line.startswith(key)) for key in ("events:", "summary:"))
+    events, summary = (
+        next(line.split()[1:] for line in lines if line.startswith(key)) for key in ("events:", "summary:")
+    )
     profile = Profile(ipro, "out")
     assert [profile.report("flat", "--metric", event)["meta"]["total"] for event in events] == list(map(int, summary))
     report = ipro.bare("cg_annotate", "--auto=no", "--show=Ir", "out", check=True).stdout.replace(",", "")
@@ -55,7 +64,14 @@ def test_cachegrind(ipro, build):
 
 
 def test_massif(ipro, build):
-    massif = ["valgrind", "--tool=massif", "--massif-out-file=out", "--time-unit=ms", "--peak-inaccuracy=0", "--vgdb=no"]
+    massif = [
+        "valgrind",
+        "--tool=massif",
+        "--massif-out-file=out",
+        "--time-unit=ms",
+        "--peak-inaccuracy=0",
+        "--vgdb=no",
+    ]
     ipro.bare(*massif, build("heap.c"), "peak", check=True)
     profile = Profile(ipro, "out")
     assert "(1,005,010B) (heap allocation functions)" in ipro.bare("ms_print", "out").stdout
@@ -81,7 +97,12 @@ def test_gprof(ipro, build, flags):
     assert {name for *_, name in entries} >= set(FUNCTIONS) and own["leaf"] > 0
     for self_time, children, _, name in entries:
         assert (own[name], totals[name] - own[name]) == pytest.approx((float(self_time), float(children)), abs=0.011)
-    assert {row["name"]: row["count"] for row in profile.rows("calls")} == {"leaf": 50, "even": 30, "odd": 20, "plain": 10}
+    assert {row["name"]: row["count"] for row in profile.rows("calls")} == {
+        "leaf": 50,
+        "even": 30,
+        "odd": 20,
+        "plain": 10,
+    }
 
 
 def test_gperftools(ipro, build):
@@ -101,8 +122,12 @@ def test_perf(ipro, build, stacks):
     record = ["perf", "record", "--no-buildid-cache", "-e", "cpu-clock:u", "-F", "999", "-o", "perf.data", *stacks]
     if not shutil.which("perf") or ipro.bare(*record, program, "5000000").returncode != 0:
         pytest.skip("perf is missing, or may not record here")
-    report = ipro.bare("perf", "report", "--stdio", "--no-children", "-i", "perf.data", "-g", "none", "-F", "sample,sym", check=True).stdout
-    theirs = {name: int(count) for count, name in re.findall(r"(?m)^ *(\d+) +\[\.\] (\w+)", report) if name in FUNCTIONS}
+    report = ipro.bare(
+        "perf", "report", "--stdio", "--no-children", "-i", "perf.data", "-g", "none", "-F", "sample,sym", check=True
+    ).stdout
+    theirs = {
+        name: int(count) for count, name in re.findall(r"(?m)^ *(\d+) +\[\.\] (\w+)", report) if name in FUNCTIONS
+    }
     (ipro.folder / "text").write_text(ipro.bare("perf", "script", "-i", "perf.data", check=True).stdout)
     for file in ("perf.data", "text"):
         own = flat(Profile(ipro, file), "self", "--metric", "samples")

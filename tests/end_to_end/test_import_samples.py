@@ -51,7 +51,9 @@ def test_cali(ipro):
         key, (name, depth) = "total" if metric in "AB" else "self", leaf.rstrip(")").split(" (")
         assert (len(rows), sum(len(row["path"]) == 1 for row in rows)) == (int(nodes), int(roots))
         assert [row[key] for row in rows if row["path"] == [root]] == [close(root_value)]
-        assert [(len(row["path"]), row[key]) for row in rows if row["path"][-1] == name] == [(int(depth), close(leaf_value))]
+        assert [(len(row["path"]), row[key]) for row in rows if row["path"][-1] == name] == [
+            (int(depth), close(leaf_value))
+        ]
         assert sum(row["key"].startswith("user.") for row in report(ipro, file, "metadata")["rows"]) == int(facts)
     meta = report(ipro, SAMPLES / "cali/mpi_scaling/27_cores.cali", "summary")["meta"]
     assert (meta["jobsize"], meta["cluster"], meta["problem_size"]) == (27, "opal", 30)
@@ -93,7 +95,11 @@ def test_every_inclusive_time_of_one_cubex(ipro):
 def test_callgrind(ipro):
     for file, total, name, cost in expected("callgrind"):
         flat = report(ipro, file, "flat")
-        assert (flat["meta"]["total"], flat["rows"][0]["name"], flat["rows"][0]["self"]) == (int(total), name, int(cost))
+        assert (flat["meta"]["total"], flat["rows"][0]["name"], flat["rows"][0]["self"]) == (
+            int(total),
+            name,
+            int(cost),
+        )
 
 
 def test_pprof_and_gperftools(ipro):

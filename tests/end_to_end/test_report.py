@@ -15,7 +15,19 @@ import zlib
 import pytest
 from harness import ROOT, Ipro, Profile, folded_weight, seconds
 
-VIEWS = ["summary", "verdict", "flat", "tree", "callers", "lines", "modules", "threads", "processes", "metadata", "metrics"]
+VIEWS = [
+    "summary",
+    "verdict",
+    "flat",
+    "tree",
+    "callers",
+    "lines",
+    "modules",
+    "threads",
+    "processes",
+    "metadata",
+    "metrics",
+]
 MARKED_VIEWS = ["regions", "runtime-report", "loops", "counters", "calls", "arcs", "score"]
 PARALLEL_VIEWS = ["pop", "nodes", "imbalance", "mpi", "mpi-sites", "mpi-regions", "mpi-sizes", "mpi-matrix"]
 MEMORY_VIEWS = [

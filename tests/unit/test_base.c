@@ -114,7 +114,24 @@ static void foreign_text_is_made_harmless(void **state)
     assert_owned_text(ipro_shell_quote("a/b.ipro"), "a/b.ipro");
 }
 
-RUN_TESTS(cmocka_unit_test(equal_items_get_one_id), cmocka_unit_test(equal_texts_get_one_pointer),
-          cmocka_unit_test(a_subtree_is_a_run_of_the_order),
+static void appended_items_are_found_and_grown_room_is_zero(void **state)
+{
+    (void)state;
+    IPRO_SET(uint64_t) numbers;
+    ipro_set_init(&numbers.set, sizeof(uint64_t), sizeof(uint64_t));
+    for (uint64_t number = 1; number < 5000; number++)
+        assert_int_equal((number % 700 ? ipro_set_append : ipro_set_add)(&numbers.set, &number), number);
+    for (uint64_t number = 1; number < 5000; number++)
+        assert_int_equal(ipro_set_find(&numbers.set, &number), number);
+    ipro_set_free(&numbers.set);
+
+    size_t bytes = 9000001, capacity = 5;
+    char *grown = ipro_grow(memset(ipro_alloc(bytes + 3, 1), 1, bytes + 3), &capacity, bytes, 1);
+    assert_true(grown[4] == 1 && !memchr(grown + 5, 1, capacity - 5));
+    free(grown);
+}
+
+RUN_TESTS(cmocka_unit_test(appended_items_are_found_and_grown_room_is_zero), cmocka_unit_test(equal_items_get_one_id),
+          cmocka_unit_test(equal_texts_get_one_pointer), cmocka_unit_test(a_subtree_is_a_run_of_the_order),
           cmocka_unit_test(the_margin_covers_the_truth_95_times_in_100),
           cmocka_unit_test(quantities_round_into_the_next_unit), cmocka_unit_test(foreign_text_is_made_harmless))

@@ -4,60 +4,92 @@
 #include "profile/regions.h"
 
 #include <math.h>
-#include <string.h>
 
-static int children_first(const void *left, const void *right, void *context)
+/* One location at a time, in arrays by region, since there may be thousands of each. */
+struct gathering {
+    struct ipro_profile *profile;
+    struct ipro_region_metrics metrics;
+    ipro_id *region_of; /* by stack */
+    struct ipro_region_figures *figures;
+    bool *is_touched;
+    IPRO_VECTOR(ipro_id) touched; /* each after the one around it */
+};
+
+static void touch(struct gathering *gathering, ipro_id region)
 {
-    (void)context;
-    return IPRO_COMPARE(((const struct ipro_located_figures *)right)->region,
-                        ((const struct ipro_located_figures *)left)->region);
+    size_t first = gathering->touched.count;
+    for (; region && !gathering->is_touched[region]; region = gathering->profile->regions.items[region].parent) {
+        gathering->is_touched[region] = true;
+        IPRO_PUSH(gathering->touched, region);
+    }
+    for (size_t low = first, high = gathering->touched.count; low + 1 < high; low++) {
+        region = gathering->touched.items[low];
+        gathering->touched.items[low] = gathering->touched.items[--high];
+        gathering->touched.items[high] = region;
+    }
 }
 
-static ipro_region_places gather_places(struct ipro_profile *profile, struct ipro_region_metrics metrics)
+static void gather(struct gathering *gathering, struct ipro_value value)
 {
-    ipro_id *region_of = ipro_alloc(profile->stacks.count, sizeof *region_of);
-    for (ipro_id stack = 1; stack < profile->stacks.count; stack++)
-        region_of[stack] =
-            IPRO_SET_ADD(profile->regions, profile->functions.items[ipro_stack_function(profile, stack)].name,
-                         region_of[profile->stacks.items[stack].parent]);
-    ipro_region_places places;
-    IPRO_SET_INIT(places, location);
-    for (size_t i = 0; i < profile->values.count; i++) {
-        const struct ipro_value *value = &profile->values.items[i];
-        ipro_id region = region_of[profile->contexts.items[value->context].stack], metric = value->metric;
-        if (!region || (metric != metrics.time && metric != metrics.visits && metric != metrics.min &&
-                        metric != metrics.max))
-            continue;
-        ipro_id place = IPRO_SET_ADD(places, .region = region, .location = value->location);
-        struct ipro_region_figures *figures = &places.items[place].figures;
-        figures->self += metric == metrics.time ? value->value : 0;
-        figures->visits += metric == metrics.visits ? value->value : 0;
-        figures->max = metric == metrics.max ? fmax(figures->max, value->value) : figures->max;
-        figures->min = metric == metrics.min && !(figures->min > 0 && figures->min < value->value) ? value->value
-                                                                                                   : figures->min;
+    const struct ipro_region_metrics *metrics = &gathering->metrics;
+    ipro_id region = gathering->region_of[gathering->profile->contexts.items[value.context].stack];
+    struct ipro_region_figures *figures = &gathering->figures[region];
+    touch(gathering, region);
+    figures->self += value.metric == metrics->time ? value.value : 0;
+    figures->visits += value.metric == metrics->visits ? value.value : 0;
+    if (value.metric == metrics->max)
+        figures->max = fmax(figures->max, value.value);
+    if (value.metric == metrics->min)
+        figures->min = figures->min > 0 ? fmin(figures->min, value.value) : value.value;
+}
+
+static void store(struct gathering *gathering, ipro_id location, struct ipro_region_storer *storer)
+{
+    while (gathering->touched.count > 0) {
+        ipro_id region = gathering->touched.items[--gathering->touched.count];
+        struct ipro_region_figures *figures = &gathering->figures[region];
+        figures->total += figures->self;
+        gathering->figures[gathering->profile->regions.items[region].parent].total += figures->total;
+        ipro_region_storer_add(storer, region, location, figures);
+        *figures = (struct ipro_region_figures){0};
+        gathering->is_touched[region] = false;
     }
-    free(region_of);
-    return places;
 }
 
 void ipro_add_stacks_as_regions(struct ipro_profile *profile, struct ipro_region_metrics metrics)
 {
-    ipro_region_places places = gather_places(profile, metrics);
-    for (size_t id = 1; id < places.count; id++) {
-        ipro_id outer = profile->regions.items[places.items[id].region].parent;
-        if (outer)
-            IPRO_SET_ADD(places, .region = outer, .location = places.items[id].location);
+    size_t count = profile->stacks.count;
+    struct gathering gathering = {profile,
+                                  metrics,
+                                  ipro_alloc(count, sizeof(ipro_id)),
+                                  ipro_alloc(count, sizeof *gathering.figures),
+                                  ipro_alloc(count, sizeof(bool)),
+                                  {0}};
+    for (ipro_id stack = 1; stack < count; stack++)
+        gathering.region_of[stack] =
+            IPRO_SET_ADD(profile->regions, profile->functions.items[ipro_stack_function(profile, stack)].name,
+                         gathering.region_of[profile->stacks.items[stack].parent]);
+    /* Each location's values, as a chain of places plus 1. */
+    size_t *last = ipro_alloc(profile->locations.count, sizeof *last),
+           *before = ipro_alloc(profile->values.count, sizeof *before);
+    for (size_t i = 0; i < profile->values.count; i++) {
+        const struct ipro_value *value = &profile->values.items[i];
+        if (value->metric != metrics.time && value->metric != metrics.visits && value->metric != metrics.min &&
+            value->metric != metrics.max)
+            continue;
+        before[i] = last[value->location];
+        last[value->location] = i + 1;
     }
-    struct ipro_located_figures *order =
-        memcpy(ipro_alloc(places.count, sizeof *order), places.items, places.count * sizeof *order);
-    ipro_sort(order + 1, places.count - 1, sizeof *order, children_first, NULL);
-    for (struct ipro_located_figures *key = order + 1; key < order + places.count; key++) {
-        struct ipro_region_figures *figures = &places.items[ipro_set_find(&places.set, key)].figures;
-        figures->total += figures->self;
-        ipro_region_figures_store(profile, key->region, key->location, figures);
-        key->region = profile->regions.items[key->region].parent;
-        places.items[ipro_set_find(&places.set, key)].figures.total += figures->total;
+    struct ipro_region_storer storer = {.profile = profile};
+    for (ipro_id location = 1; location < profile->locations.count; location++) {
+        for (size_t place = last[location]; place; place = before[place - 1])
+            gather(&gathering, profile->values.items[place - 1]);
+        store(&gathering, location, &storer);
     }
-    free(order);
-    ipro_set_free(&places.set);
+    free(before);
+    free(last);
+    free(gathering.region_of);
+    free(gathering.figures);
+    free(gathering.is_touched);
+    free(gathering.touched.items);
 }

@@ -38,7 +38,7 @@ struct ipro_text_ids {
         const char *text;
         uint32_t length;
         ipro_id id;
-    } *slots;
+    } * slots;
     size_t slot_count;
     size_t count;
 };
@@ -57,7 +57,7 @@ struct ipro_cell_tally {
 typedef IPRO_SET(struct ipro_cell_tally) ipro_tallies;
 
 void ipro_tallies_init(ipro_tallies *tallies);
-void ipro_tallies_add(ipro_tallies *tallies, const struct ipro_profile *profile, ipro_id stack, ipro_id location,
+void ipro_tallies_add(ipro_tallies *tallies, struct ipro_profile *profile, ipro_id stack, ipro_id location,
                       ipro_id metric, double value);
 /* Moves them into the profile. Inclusive sums become exclusive ones. */
 void ipro_tallies_store(ipro_tallies *tallies, struct ipro_profile *profile);

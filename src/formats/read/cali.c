@@ -62,16 +62,22 @@ static char take_word(char **text)
     return end;
 }
 
+static bool is_word(char *word, const char *wanted)
+{
+    const char *rest = ipro_after(word, wanted);
+    return rest && !*rest;
+}
+
 static void split_line(struct reader *reader, char *at)
 {
     static const char *const keys[KEYS] = {"__rec", "id", "attr", "data", "parent", "ref"};
     for (size_t key = 0; key <= KEYS; key++)
         reader->words[key].count = 0;
     while (*at) {
-        const char *name = at;
+        char *name = at;
         char end = take_word(&at);
         size_t key = 0;
-        while (key < KEYS && (*name != *keys[key] || strcmp(name, keys[key]) != 0))
+        while (key < KEYS && !is_word(name, keys[key]))
             key++;
         for (; end == '='; end = take_word(&at))
             IPRO_PUSH(reader->words[key], at);
@@ -270,10 +276,10 @@ static int read_line(struct reader *reader, char *line)
         return 0;
     }
     split_line(reader, line);
-    const char *kind = *reader->words[REC].items;
-    if (strcmp(kind, "node") == 0)
+    char *kind = *reader->words[REC].items;
+    if (is_word(kind, "node"))
         return read_node(reader);
-    if (strcmp(kind, "ctx") != 0 && strcmp(kind, "globals") != 0)
+    if (!is_word(kind, "ctx") && !is_word(kind, "globals"))
         return ipro_bad_line(reader->input, "there is no kind of record '%.30s'", kind);
     if (reader->words[ATTR].count != reader->words[DATA].count)
         return ipro_bad_line(reader->input, "the record has %zu attributes but %zu values", reader->words[ATTR].count,

@@ -27,11 +27,12 @@ double *ipro_graph_arc(struct ipro_call_graph *graph, ipro_id caller, ipro_id ca
     return graph->arc_costs.items + id * graph->width;
 }
 
-/* Code jumps about among a few lines, so looking a little way back finds most repeats. The others only take room. */
+/* Code jumps about among a few lines, so looking a little way back finds most repeats. The others are joined later. */
 double *ipro_graph_line(struct ipro_call_graph *graph, struct ipro_graph_line line)
 {
     enum { RECENT_LINES = 8 };
     size_t count = graph->lines.count;
+    line.line = line.line > 0 ? line.line : IPRO_UNKNOWN;
     for (size_t i = count; i-- > 0 && i + RECENT_LINES >= count;) {
         const struct ipro_graph_line *known = &graph->lines.items[i];
         if (known->line == line.line && known->function == line.function && known->file == line.file)
@@ -63,6 +64,31 @@ static int dearest_arc_first(const void *left_id, const void *right_id, void *co
     uint32_t left = *(const uint32_t *)left_id, right = *(const uint32_t *)right_id;
     int order = IPRO_COMPARE(graph->arc_costs.items[right * graph->width], graph->arc_costs.items[left * graph->width]);
     return order ? order : IPRO_COMPARE(left, right);
+}
+
+static int by_place(const void *left_index, const void *right_index, void *lines)
+{
+    const struct ipro_graph_line *left = (const struct ipro_graph_line *)lines + *(const uint32_t *)left_index,
+                                 *right = (const struct ipro_graph_line *)lines + *(const uint32_t *)right_index;
+    return left->file != right->file ? IPRO_COMPARE(left->file, right->file) : IPRO_COMPARE(left->line, right->line);
+}
+
+/* Of a function's lines that are the same, the last gets all the costs. */
+static void join_lines(struct ipro_call_graph *graph, uint32_t *lines, size_t count)
+{
+    size_t ordered = 1;
+    while (ordered < count && by_place(&lines[ordered - 1], &lines[ordered], graph->lines.items) < 0)
+        ordered++;
+    if (ordered >= count)
+        return;
+    ipro_sort(lines, count, sizeof *lines, by_place, graph->lines.items);
+    for (size_t i = 1; i < count; i++) {
+        double *from = graph->line_costs.items + lines[i - 1] * graph->width,
+               *to = graph->line_costs.items + lines[i] * graph->width;
+        for (size_t metric = 0; metric < graph->width && by_place(&lines[i - 1], &lines[i], graph->lines.items) == 0;
+             from[metric++] = 0)
+            to[metric] += from[metric];
+    }
 }
 
 static bool is_called(const struct ipro_call_graph *graph, const struct ipro_graph_shape *shape, ipro_id function)
@@ -150,7 +176,12 @@ static void find_totals(struct ipro_call_graph *graph, struct ipro_graph_shape *
     }
     for (size_t function = 1; function < shape->count; function++) {
         double *total = &shape->total[function * graph->width + metric];
-        *total = fmin(*total, of_cycle[shape->cycle[function]]);
+        double taken =
+            0; /* a writer may leave out recursive calls; the arcs into a function then still hold its total */
+        for (size_t i = shape->callers.first[function]; !entries && i < shape->callers.first[function + 1]; i++)
+            if (graph->arcs.items[shape->callers.items[i]].caller != function)
+                taken += graph->arc_costs.items[shape->callers.items[i] * graph->width + metric];
+        *total = fmin(fmax(*total, taken), of_cycle[shape->cycle[function]]);
     }
     free(of_cycle);
 }
@@ -183,11 +214,12 @@ static void explain(const struct ipro_graph_shape *shape, struct ipro_profile *p
     for (size_t function = 1; function < shape->count; function++)
         in_cycles += shape->cycle[function] != function;
     ipro_profile_set_text(profile, IPRO_KEY_STACKS, IPRO_STACKS_ARE_ESTIMATED);
-    ipro_profile_note(profile, "imported",
-                      arcs_have_costs
-                          ? "The file holds arcs and no stacks. The views flat and callers are exact; any tree is estimated."
-                          : "The file counts calls and holds no stacks. Totals, and any tree, are estimated as if all "
-                            "calls of a function cost the same.");
+    ipro_profile_note(
+        profile, "imported",
+        arcs_have_costs
+            ? "The file holds arcs and no stacks. The views flat and callers are exact; any tree is estimated."
+            : "The file counts calls and holds no stacks. Totals, and any tree, are estimated as if all "
+              "calls of a function cost the same.");
     if (in_cycles > 0)
         ipro_profile_note(profile, "imported",
                           arcs_have_costs ? "Some functions call each other in a cycle. Such a function's total is an "
@@ -201,8 +233,10 @@ void ipro_graph_store(struct ipro_call_graph *graph, struct ipro_profile *profil
     size_t count = profile->functions.count, width = graph->width, arc_bytes = sizeof *graph->arcs.items;
     struct ipro_graph_shape shape = {
         .count = count,
-        .callees = index_by(graph->arcs.items, offsetof(struct ipro_graph_arc, caller), arc_bytes, 1, graph->arcs.count, count),
-        .callers = index_by(graph->arcs.items, offsetof(struct ipro_graph_arc, callee), arc_bytes, 1, graph->arcs.count, count),
+        .callees = index_by(graph->arcs.items, offsetof(struct ipro_graph_arc, caller), arc_bytes, 1, graph->arcs.count,
+                            count),
+        .callers = index_by(graph->arcs.items, offsetof(struct ipro_graph_arc, callee), arc_bytes, 1, graph->arcs.count,
+                            count),
         .lines = index_by(graph->lines.items, 0, sizeof *graph->lines.items, 0, graph->lines.count, count),
         .order = ipro_alloc(count, sizeof *shape.order),
         .place = ipro_alloc(count, sizeof *shape.place),
@@ -212,11 +246,15 @@ void ipro_graph_store(struct ipro_call_graph *graph, struct ipro_profile *profil
     };
     for (size_t line = 0; line < graph->lines.count; line++)
         for (size_t metric = 0; metric < width; metric++)
-            shape.self[graph->lines.items[line].function * width + metric] += graph->line_costs.items[line * width + metric];
+            shape.self[graph->lines.items[line].function * width + metric] +=
+                graph->line_costs.items[line * width + metric];
     for (size_t function = 1; function < count; function++)
         ipro_sort(shape.callees.items + shape.callees.first[function],
-                  shape.callees.first[function + 1] - shape.callees.first[function], sizeof(uint32_t), dearest_arc_first,
-                  graph);
+                  shape.callees.first[function + 1] - shape.callees.first[function], sizeof(uint32_t),
+                  dearest_arc_first, graph);
+    for (size_t function = 1; function < count; function++)
+        join_lines(graph, shape.lines.items + shape.lines.first[function],
+                   shape.lines.first[function + 1] - shape.lines.first[function]);
     find_order(graph, &shape);
     ipro_id *members = find_cycles(graph, &shape);
     double *entries = arcs_have_costs ? NULL : count_entries(graph, &shape);
@@ -227,9 +265,19 @@ void ipro_graph_store(struct ipro_call_graph *graph, struct ipro_profile *profil
     if (graph->arcs.count > 1)
         explain(&shape, profile, arcs_have_costs);
 
-    void *arrays[] = {shape.callees.first, shape.callees.items, shape.callers.first, shape.callers.items,
-                      shape.lines.first, shape.lines.items, shape.order, shape.place, shape.cycle, shape.self,
-                      shape.total, members, entries};
+    void *arrays[] = {shape.callees.first,
+                      shape.callees.items,
+                      shape.callers.first,
+                      shape.callers.items,
+                      shape.lines.first,
+                      shape.lines.items,
+                      shape.order,
+                      shape.place,
+                      shape.cycle,
+                      shape.self,
+                      shape.total,
+                      members,
+                      entries};
     for (size_t i = 0; i < IPRO_COUNT_OF(arrays); i++)
         free(arrays[i]);
 }

@@ -19,6 +19,11 @@ struct tree {
     const struct ipro_graph_shape *shape;
     struct ipro_profile *profile;
     IPRO_VECTOR(struct node) nodes;
+    IPRO_SET(struct {
+        uint32_t line;
+        uint32_t node; /* key */
+        ipro_id context;
+    }) other_places;
     size_t *first; /* by place in the shape's order; a function's nodes lie together, the largest first */
 };
 
@@ -82,27 +87,40 @@ static void share_by_metric(const struct tree *tree, size_t place, size_t metric
         shares[i] = sum > 0 ? shares[i] / sum : nodes[i].share;
 }
 
-/* Where a line's cost went last, since the next metric's mostly goes there too. */
+/* Most lines go to one node only. */
 struct placed_line {
-    size_t node;
-    ipro_id context;
+    uint32_t node;
+    ipro_id frame, context;
 };
 
-static void add_value(struct tree *tree, size_t node, uint32_t line, struct placed_line *placed, struct ipro_value value)
+/* Each line comes once, so what is made of it is new, and a file of millions of lines needs no search. */
+static ipro_id new_context(struct tree *tree, size_t node, uint32_t line, struct placed_line *placed)
 {
     struct ipro_profile *profile = tree->profile;
-    if (placed->node != node) {
-        const struct ipro_graph_line *place = &tree->graph->lines.items[line];
-        ipro_id frame = ipro_add_frame(profile, place->function, place->file, place->line);
-        ipro_id stack = IPRO_SET_ADD(profile->stacks, tree->nodes.items[tree->nodes.items[node].parent].stack, frame);
-        *placed = (struct placed_line){node, IPRO_SET_ADD(profile->contexts, .stack = stack)};
+    const struct ipro_graph_line *place = &tree->graph->lines.items[line];
+    ipro_id stack = tree->nodes.items[node].stack;
+    if (place->file || place->line != IPRO_UNKNOWN) {
+        if (!placed->frame)
+            placed->frame =
+                IPRO_SET_APPEND(profile->frames, IPRO_UNKNOWN, place->line, false, place->function, place->file);
+        stack = IPRO_SET_APPEND(profile->stacks, profile->stacks.items[stack].parent, placed->frame);
     }
-    value.context = placed->context;
-    IPRO_PUSH(profile->values, value);
+    return IPRO_SET_APPEND(profile->contexts, .stack = stack);
+}
+
+static void add_value(struct tree *tree, size_t node, uint32_t line, struct placed_line *placed,
+                      struct ipro_value value)
+{
+    placed->node = placed->node ? placed->node : (uint32_t)node;
+    ipro_id other = placed->node == node ? 0 : IPRO_SET_ADD(tree->other_places, .line = line, .node = (uint32_t)node);
+    ipro_id *context = other ? &tree->other_places.items[other].context : &placed->context;
+    value.context = *context = *context ? *context : new_context(tree, node, line, placed);
+    IPRO_PUSH(tree->profile->values, value);
 }
 
 /* Lines fill one node after another, so each line and each node keeps its sum, and whole numbers stay whole. */
-static void spread_lines(struct tree *tree, size_t place, size_t metric, const double *shares, struct placed_line *placed)
+static void spread_lines(struct tree *tree, size_t place, size_t metric, const double *shares,
+                         struct placed_line *placed)
 {
     const struct ipro_graph_shape *shape = tree->shape;
     ipro_id function = shape->order[place], process = ipro_only_process(tree->profile);
@@ -129,6 +147,7 @@ void ipro_graph_estimate_tree(const struct ipro_call_graph *graph, const struct 
     double whole = 0;
     for (size_t function = 1; function < shape->count; function++)
         whole += shape->self[function * graph->width];
+    IPRO_SET_INIT(tree.other_places, node);
     IPRO_PUSH(tree.nodes, {0});
     tree.first[1] = 1;
     for (size_t place = 1; place < shape->count; place++)
@@ -142,6 +161,7 @@ void ipro_graph_estimate_tree(const struct ipro_call_graph *graph, const struct 
             spread_lines(&tree, place, metric, shares, placed);
         }
     }
+    ipro_set_free(&tree.other_places.set);
     free(placed);
     free(shares);
     free(tree.nodes.items);

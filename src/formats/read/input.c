@@ -13,7 +13,7 @@ enum { MOST_SHRINKING = 250, ALWAYS_INFLATED_BYTES = 256 << 20, STEP_BYTES = 1 <
 /* Unlike ipro_grow it leaves the new room untouched. */
 static bool make_room(struct ipro_bytes *bytes, size_t room)
 {
-    char *moved = realloc(bytes->start, room + 1);
+    char *moved = ipro_prefer_large_pages(realloc(bytes->start, room + 1));
     bytes->start = moved ? moved : bytes->start;
     return moved;
 }
@@ -69,9 +69,9 @@ int ipro_input_inflate(const struct ipro_input *input, const void *packed, size_
             status = inflateReset(&stream);
     }
     const char *cause = stream.msg ? stream.msg : zError(status);
-    int result = plain->size > limit
-                     ? ipro_refuse(input->error, "if it is a real profile, unpack it first",
-                                   "%s unpacks to more than the limit of %zu MiB for its size", input->path, limit >> 20)
+    int result = plain->size > limit      ? ipro_refuse(input->error, "if it is a real profile, unpack it first",
+                                                        "%s unpacks to more than the limit of %zu MiB for its size",
+                                                        input->path, limit >> 20)
                  : status == Z_STREAM_END ? 0
                  : status == Z_BUF_ERROR  ? ipro_bad_byte(input, offset + used, "the compressed data is cut short")
                                           : ipro_bad_byte(input, offset + used, "cannot be unpacked: %s", cause);

@@ -9,10 +9,12 @@ void ipro_tallies_init(ipro_tallies *tallies)
     IPRO_SET_INIT(*tallies, metric);
 }
 
-void ipro_tallies_add(ipro_tallies *tallies, const struct ipro_profile *profile, ipro_id stack, ipro_id location,
+void ipro_tallies_add(ipro_tallies *tallies, struct ipro_profile *profile, ipro_id stack, ipro_id location,
                       ipro_id metric, double value)
 {
-    if (!isfinite(value))
+    if (ipro_metric_adds_up(&profile->metrics.items[metric]))
+        ipro_add_value(profile, stack, location, metric, value);
+    if (ipro_metric_adds_up(&profile->metrics.items[metric]) || !isfinite(value))
         return;
     ipro_id id = IPRO_SET_ADD(*tallies, .stack = stack, .location = location, .metric = metric);
     ipro_tally_add(&tallies->items[id].tally, &profile->metrics.items[metric], value);
