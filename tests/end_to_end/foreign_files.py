@@ -179,7 +179,7 @@ GOOGLE_BENCHMARK = {
 
 
 def cubex():
-    """R(A(C(E)), B(D)) on two ranks: an inclusive metric that is big-endian and compressed, and a plain largest value."""
+    """R(A(C(E)), B(D)) on two ranks: a big-endian, compressed, inclusive metric, and a plain largest value."""
     regions = "".join(
         f'<region id="{i}" mod="" begin="-1"><name>{name}</name></region>' for i, name in enumerate("RACEBD")
     )

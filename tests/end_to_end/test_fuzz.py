@@ -44,4 +44,5 @@ def test_no_input_crashes_the_parser(ipro, build, name):
         fuzzer = ipro.spawn(*settings, "setarch", "-R", FUZZER, *length, "-timeout=60", "corpus", stderr=log)
         fuzzer.wait()
     said = (ipro.folder / "log").read_text(errors="replace")
-    assert fuzzer.returncode == 0 and "\nDone " in said, said[-6000:]
+    assert fuzzer.returncode == 0, said[-6000:]
+    assert "\nDone " in said, said[-6000:]

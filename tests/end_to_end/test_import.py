@@ -52,7 +52,8 @@ def test_a_file_reads_the_same_plain_packed_piped_and_imported(ipro, name):
     assert by_path(json.loads(piped)["rows"]) == tree(profile)
     assert ipro("import", "input", "--from", name, "-o", "out.ipro").returncode == 0
     assert Profile(ipro, "out.ipro").rows("metrics") == profile.rows("metrics")
-    assert ipro.output("report", "input") and ipro.output("report", "input", "--format", "html")
+    assert ipro.output("report", "input")
+    assert ipro.output("report", "input", "--format", "html")
 
 
 @pytest.mark.parametrize("name", TEXTS)
@@ -110,7 +111,8 @@ def test_stray_lines_are_counted(ipro, name):
     profile = saved(ipro, text + "Job 7 has ended.\nBye!\n")
     warning = f"Skipped 2 lines of input that did not fit its format; the first is line {text.count(chr(10)) + 1}."
     process = ipro("report", "input", "--view", "tree", "--format", "json")
-    assert warning in process.stderr and warning in " ".join(ipro.output("report", profile.file).split())
+    assert warning in process.stderr
+    assert warning in " ".join(ipro.output("report", profile.file).split())
     assert by_path(json.loads(process.stdout)["rows"]) == pytest.approx(totals)
 
 

@@ -94,7 +94,8 @@ def test_gprof(ipro, build, flags):
     report = ipro.bare("gprof", "-b", "-q", program, check=True).stdout
     entries = re.findall(r"(?m)^\[\d+\] +[\d.]+ +([\d.]+) +([\d.]+) +(\d*) +(\w+) ", report)
     own, totals = flat(profile, "self"), flat(profile, "total")
-    assert {name for *_, name in entries} >= set(FUNCTIONS) and own["leaf"] > 0
+    assert {name for *_, name in entries} >= set(FUNCTIONS)
+    assert own["leaf"] > 0
     for self_time, children, _, name in entries:
         assert (own[name], totals[name] - own[name]) == pytest.approx((float(self_time), float(children)), abs=0.011)
     assert {row["name"]: row["count"] for row in profile.rows("calls")} == {
@@ -113,7 +114,8 @@ def test_gperftools(ipro, build):
     rows = re.findall(r"(?m)^ *(\d+) +\S+% +\S+% +(\d+) +\S+% (\w+)$", report)
     own, totals = (flat(Profile(ipro, "out"), key, "--metric", "samples") for key in ("self", "total"))
     theirs = {name: (int(self_count), int(total)) for self_count, total, name in rows if name in FUNCTIONS}
-    assert "leaf" in theirs and theirs == {name: (own[name], totals[name]) for name in theirs}
+    assert "leaf" in theirs
+    assert theirs == {name: (own[name], totals[name]) for name in theirs}
 
 
 @pytest.mark.parametrize("stacks", [[], ["-g"]])
@@ -131,7 +133,8 @@ def test_perf(ipro, build, stacks):
     (ipro.folder / "text").write_text(ipro.bare("perf", "script", "-i", "perf.data", check=True).stdout)
     for file in ("perf.data", "text"):
         own = flat(Profile(ipro, file), "self", "--metric", "samples")
-        assert "leaf" in theirs and theirs == {name: own[name] for name in theirs}
+        assert "leaf" in theirs
+        assert theirs == {name: own[name] for name in theirs}
     assert "install it" in ipro("report", "perf.data", env={"PATH": "/nowhere"}).stderr
     (ipro.folder / "cut").write_bytes((ipro.folder / "perf.data").read_bytes()[:1000])
     assert "ends within its samples" in ipro("report", "cut").stderr

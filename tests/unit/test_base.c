@@ -8,6 +8,7 @@
 #include "base/units.h"
 
 #include <math.h>
+#include <string.h>
 
 struct node {
     ipro_id parent;
