@@ -10,6 +10,23 @@
 /* A path that only one rank of a thousand takes is light in the whole, and still worth keeping. */
 static const double least_share_of_one_place = 0.02;
 
+bool *ipro_metrics_on_paths(const struct ipro_profile *profile)
+{
+    bool *is_path = ipro_alloc(profile->contexts.count, sizeof *is_path);
+    for (size_t id = 1; id < profile->contexts.count; id++) {
+        const struct ipro_context *context = &profile->contexts.items[id];
+        ipro_id function = ipro_stack_function(profile, context->stack);
+        is_path[id] = context->region || (function && !ipro_function_is_mark(profile, function, IPRO_MARK_UNSAMPLED));
+    }
+    bool *has_values = ipro_alloc(profile->metrics.count, sizeof *has_values);
+    for (size_t i = 0; i < profile->values.count; i++) {
+        const struct ipro_value *value = &profile->values.items[i];
+        has_values[value->metric] |= value->value != 0 && is_path[value->context];
+    }
+    free(is_path);
+    return has_values;
+}
+
 /* A variance adds up too, but its share means nothing. */
 static bool has_shares(const struct ipro_metric *metric)
 {
@@ -20,15 +37,12 @@ static bool has_shares(const struct ipro_metric *metric)
 static void choose_metrics(struct ipro_cube *cube, ipro_id first, size_t most)
 {
     const struct ipro_profile *profile = cube->profile;
-    bool *has_values = ipro_alloc(profile->metrics.count, sizeof *has_values);
-    for (size_t i = 0; i < profile->values.count; i++) {
-        const struct ipro_value *value = &profile->values.items[i];
-        const struct ipro_context *context = &profile->contexts.items[value->context];
-        has_values[value->metric] |= value->value != 0 && (context->stack || context->region);
-    }
+    bool *has_values = ipro_metrics_on_paths(profile);
+    if (!has_values[first]) /* a program that recorded itself has only regions */
+        first = ipro_profile_find_metric(profile, "region_self_time");
     for (ipro_id turn = 0; turn < profile->metrics.count; turn++) {
         ipro_id id = turn == 0 ? first : turn;
-        if (turn == first || !has_values[id] || !has_shares(&profile->metrics.items[id]))
+        if (!id || turn == first || !has_values[id] || !has_shares(&profile->metrics.items[id]))
             continue;
         if (cube->metrics.count < most)
             IPRO_PUSH(cube->metrics, id);

@@ -24,6 +24,10 @@ struct ipro_cube {
     ipro_id *path_of_context;
 };
 
+/* For each metric, whether it has a value in some function or region: even `true` has CPU time that no sample covers,
+ * and figures of its whole process. The caller frees it. */
+bool *ipro_metrics_on_paths(const struct ipro_profile *profile);
+
 void ipro_cube_build(struct ipro_cube *cube, const struct ipro_selection *selection, size_t most_metrics);
 void ipro_cube_free(struct ipro_cube *cube);
 

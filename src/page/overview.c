@@ -3,6 +3,7 @@
 #include "page/parts.h"
 
 #include "base/units.h"
+#include "page/cube.h"
 #include "render/cells.h"
 #include "render/html.h"
 
@@ -136,18 +137,13 @@ static void write_top_rows(const struct ipro_page *page, const char *view, const
     ipro_table_free(&table);
 }
 
-/* Even `true` has CPU time that no sample covers, and figures of the whole process. */
 static bool is_empty(const struct ipro_profile *profile)
 {
-    for (size_t i = 0; i < profile->values.count; i++) {
-        const struct ipro_context *context = &profile->contexts.items[profile->values.items[i].context];
-        bool is_in_code =
-            context->stack &&
-            !ipro_function_is_mark(profile, ipro_stack_function(profile, context->stack), IPRO_MARK_UNSAMPLED);
-        if (profile->values.items[i].value != 0 && (is_in_code || context->region))
-            return false;
-    }
-    return profile->edges.count == 1 && profile->spans.count == 1 && profile->events.count == 1;
+    bool *has_values = ipro_metrics_on_paths(profile), has_any = false;
+    for (size_t id = 1; id < profile->metrics.count; id++)
+        has_any |= has_values[id];
+    free(has_values);
+    return !has_any && profile->edges.count == 1 && profile->spans.count == 1 && profile->events.count == 1;
 }
 
 void ipro_page_overview(const struct ipro_page *page, FILE *stream)
@@ -161,7 +157,8 @@ void ipro_page_overview(const struct ipro_page *page, FILE *stream)
               stream);
     struct ipro_strings said = {0};
     write_verdict(page, &said, stream);
-    write_top_rows(page, "summary", "Top functions", &said, stream);
+    if (!ipro_profile_text(profile, IPRO_KEY_RECORDED_BY))
+        write_top_rows(page, "summary", "Top functions", &said, stream);
     write_top_rows(page, "regions", "Regions", &said, stream);
     ipro_strings_free(&said);
     fputs("</section>\n", stream);

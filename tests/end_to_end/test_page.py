@@ -351,6 +351,18 @@ def test_regions_and_call_counts(show, ipro, marked):
     assert [row["Function"] for row in tab.rows("calls")] == [row["name"] for row in profile.rows("calls")]
 
 
+def test_a_program_that_recorded_itself_has_a_flame_graph_of_its_regions(show, ipro, marked):
+    ipro.bare(
+        marked("regions.c", "-finstrument-functions"), "slowing_loop", env={"IPRO_CONFIG": "own.ipro"}, check=True
+    )
+    profile = Profile(ipro, "own.ipro")
+    tab = show(profile)
+    assert "Top functions" not in tab.text()
+    tab.go("Flame graph")
+    assert "of region_self_time" in tab.text(".lead")
+    assert tab.frames()[1][0] == profile.rows("regions", "--sort", "total")[0]["path"][0]
+
+
 def test_names_stay_text(show, job, ipro):
     hostile = "CAST(:markup || x'ff1b' || {} AS TEXT)".format
     columns = ["functions.name", "files.name", "modules.name", "modules.detail", "regions.name", "locations.name"]
