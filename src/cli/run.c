@@ -31,7 +31,7 @@ static struct ipro_choice heap_choice(size_t index)
     static const enum ipro_heap_mode exact = IPRO_HEAP_EXACT, sampled = IPRO_HEAP_SAMPLED;
     static const struct ipro_choice choices[] = {
         {"exact", "every block, and leaks", &exact},
-        {"sampled", "estimates, at almost no cost", &sampled},
+        {"sampled", "estimates, for a few nanoseconds a call", &sampled},
         {0},
     };
     return choices[index];

@@ -166,7 +166,8 @@ void ipro_page_tables(struct ipro_json *json, const struct ipro_page *page, doub
         options.abridged = true;
         /* For loops a limit is the number of intervals. */
         options.limit = view->build == ipro_view_loops ? 0 : ipro_scaled(MOST_ROWS, scale);
-        if (is_drawn(view->name) || !ipro_page_build_view(&table, page, view->name, &options))
+        bool is_repeat = view->build == ipro_view_metrics && !page->selection->is_imported;
+        if (is_repeat || is_drawn(view->name) || !ipro_page_build_view(&table, page, view->name, &options))
             continue;
         write_table(json, view->name, &table, scale);
         ipro_table_free(&table);

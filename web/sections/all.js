@@ -18,6 +18,7 @@ const known = [
     callTree,
     callers,
     source,
+    sectionOfViews("metrics", "All metrics", { metrics: "" }),
     sectionOfViews("regions", "Regions", { regions: "", loops: "Loops", counters: "Counters" }),
     sectionOfViews("calls", "Call counts", { calls: "", arcs: "From caller to callee", score: "What counting cost" }),
     sectionOfViews("efficiency", "Efficiency", { pop: "", imbalance: "Imbalance", nodes: "Nodes" }),
@@ -31,7 +32,6 @@ const known = [
     sectionOfViews("processes", "Processes", {
         processes: "",
         threads: "Threads",
-
         modules: "Modules",
     }),
     run,
