@@ -18,6 +18,25 @@ target_include_directories(ipro-core PUBLIC . ${PROJECT_SOURCE_DIR}/include)
 target_compile_definitions(ipro-core PUBLIC IPRO_VERSION="${PROJECT_VERSION}"
                            PRIVATE IPRO_RUNTIMES_FROM_PROGRAM="${IPRO_RUNTIME_DIR_FROM_PROGRAM}")
 target_link_libraries(ipro-core PUBLIC PkgConfig::SQLITE PkgConfig::ELFUTILS PkgConfig::ZLIB stdc++ m pthread)
+
+# libotf2 is loaded only to write a trace, by the name that its headers belong to.
+pkg_check_modules(OTF2 QUIET otf2>=3)
+set(OTF2_LIBRARY ${OTF2_LINK_LIBRARIES})
+list(FILTER OTF2_LIBRARY INCLUDE REGEX "(otf2|open-trace-format2)[.]so$")
+if(IPRO_OTF2 AND OTF2_LIBRARY)
+    list(GET OTF2_LIBRARY 0 OTF2_LIBRARY)
+    execute_process(COMMAND ${CMAKE_OBJDUMP} -p ${OTF2_LIBRARY} OUTPUT_VARIABLE OTF2_HEADERS)
+endif()
+if(OTF2_HEADERS MATCHES "SONAME +([^ \n]+)")
+    get_filename_component(OTF2_FOLDER ${OTF2_LIBRARY} DIRECTORY)
+    set_source_files_properties(formats/otf2_library.c formats/otf2_write.c PROPERTIES COMPILE_DEFINITIONS
+                                "IPRO_OTF2_SONAME=\"${CMAKE_MATCH_1}\";IPRO_OTF2_FOLDER=\"${OTF2_FOLDER}\"")
+    target_include_directories(ipro-core SYSTEM PRIVATE ${OTF2_INCLUDE_DIRS})
+    target_link_libraries(ipro-core PUBLIC ${CMAKE_DL_LIBS})
+else()
+    message(STATUS "Building without libotf2, and so without ipro export --to otf2")
+endif()
+
 if(IPRO_SANITIZE)
     target_compile_options(ipro-core PUBLIC -fsanitize=address,undefined -fno-sanitize-recover=all)
     target_link_options(ipro-core PUBLIC -fsanitize=address,undefined)

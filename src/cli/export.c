@@ -3,10 +3,12 @@
 
 #include "formats/formats.h"
 
+#include <string.h>
+
 static struct ipro_choice format_choice(size_t index)
 {
     const struct ipro_format *format = ipro_formats;
-    while (format->name && !(format->write && index-- == 0))
+    while (format->name && !((format->write || format->write_path) && index-- == 0))
         format++;
     return (struct ipro_choice){format->name, format->description, format};
 }
@@ -17,6 +19,8 @@ static int write_export(const struct ipro_arguments *arguments, const struct ipr
                         struct ipro_error *error)
 {
     const struct ipro_format *format = ipro_option_choice(arguments, &to);
+    if (format->write_path)
+        return format->write_path(selection->profile, ipro_option_value(arguments, &ipro_option_output), error);
     ipro_id metric = format->chooses_metric && !selection->filter.metric ? 0 : selection->metric;
     return format->write(selection->profile, metric, stream, error);
 }
@@ -25,7 +29,14 @@ static int export_profile(const struct ipro_arguments *arguments)
 {
     if (!ipro_option_value(arguments, &to))
         return ipro_usage_error(arguments->command, NULL, "export needs --to FORMAT");
-    return ipro_write_from_profile(arguments, write_export);
+    const struct ipro_format *format = ipro_option_choice(arguments, &to);
+    const char *path = ipro_option_value(arguments, &ipro_option_output);
+    if (!format->write_path)
+        return ipro_write_from_profile(arguments, write_export);
+    if (!path || strcmp(path, "-") == 0)
+        return ipro_usage_error(arguments->command, NULL, "--to %s writes several files, and needs -o FOLDER",
+                                format->name);
+    return ipro_use_profile(arguments, write_export);
 }
 
 const struct ipro_command ipro_command_export = {

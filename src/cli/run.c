@@ -48,7 +48,7 @@ static const struct ipro_option wait_all = {"--wait-all", 0, NULL, "wait for eve
 
 static const struct ipro_option calls = {"--calls", 0, NULL,
                                          "count calls, in code built with -finstrument-functions or -pg", NULL};
-static const struct ipro_option trace = {"--trace", 0, NULL, "keep every visit of a region, with its time", NULL};
+static const struct ipro_option trace = {"--trace", 0, NULL, "keep every visit of a region and every MPI call", NULL};
 static const struct ipro_option trace_limit = {"--trace-limit", 0, "VISITS",
                                                "trace this many in each process, at 20 bytes each (2000000)", NULL};
 

@@ -70,7 +70,7 @@ static int write_selection(const struct ipro_arguments *arguments, const struct 
     return result;
 }
 
-int ipro_write_from_profile(const struct ipro_arguments *arguments, ipro_profile_writer *write)
+static int with_profile(const struct ipro_arguments *arguments, ipro_profile_writer *write, bool opens_output)
 {
     struct ipro_filter filter = {
         .metric = ipro_option_value(arguments, &ipro_option_metric),
@@ -98,7 +98,8 @@ int ipro_write_from_profile(const struct ipro_arguments *arguments, ipro_profile
     if (result == 0)
         result = ipro_select(&selection, &profile, &filter, &error);
     if (result == 0)
-        result = write_selection(arguments, &selection, write, &error);
+        result = opens_output ? write_selection(arguments, &selection, write, &error)
+                              : write(arguments, &selection, NULL, &error);
     int status = result != 0                                               ? ipro_print_error(&error)
                  : ipro_option_value(arguments, &ipro_option_fail_on_leak) ? ipro_check_leaks(&profile)
                                                                            : 0;
@@ -106,6 +107,16 @@ int ipro_write_from_profile(const struct ipro_arguments *arguments, ipro_profile
     ipro_selection_free(&selection);
     ipro_profile_free(&profile);
     return status;
+}
+
+int ipro_write_from_profile(const struct ipro_arguments *arguments, ipro_profile_writer *write)
+{
+    return with_profile(arguments, write, true);
+}
+
+int ipro_use_profile(const struct ipro_arguments *arguments, ipro_profile_writer *write)
+{
+    return with_profile(arguments, write, false);
 }
 
 static void suggest_next_step(const struct ipro_run_result *result)

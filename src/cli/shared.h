@@ -20,6 +20,8 @@ typedef int ipro_profile_writer(const struct ipro_arguments *arguments, const st
 
 /* Reads the first operand, filters it, and has `write` write to -o or stdout. Gives the exit status. */
 int ipro_write_from_profile(const struct ipro_arguments *arguments, ipro_profile_writer *write);
+/* The same for a `write` that opens its own output. It gets no stream. */
+int ipro_use_profile(const struct ipro_arguments *arguments, ipro_profile_writer *write);
 
 /* The short summary on stderr, where the file went unless `is_saved` is false, and what to try next. */
 void ipro_print_run_result(struct ipro_run_result *result, bool is_saved);

@@ -135,6 +135,8 @@ bool ipro_read_trace(struct ipro_image_reader *reader, const struct ipro_record 
             IPRO_PUSH(reader->recording->visits,
                       {visit.begin_raw, visit.end_raw, reader->cells[visit.region & IPRO_CELL_MASK].index,
                        (visit.region & IPRO_TRACE_OVERLAPS) != 0});
+        else if (mark && mark->kind == IPRO_KIND_MPI_CALL)
+            IPRO_PUSH(reader->recording->mpi_events, {visit, reader->cells[visit.region & IPRO_CELL_MASK].index});
     }
     return trace->count <= IPRO_TRACE_CHUNK_VISITS;
 }

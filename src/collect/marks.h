@@ -27,6 +27,14 @@ static inline double ipro_raw_to_seconds(const struct ipro_raw_timing *timing, u
     return (double)timing->origin_ns / 1e9 + (double)(int64_t)(raw - timing->origin_raw) * timing->seconds_per_tick;
 }
 
+/* From the start of the run. Whole nanoseconds come first, so that a long uptime costs no precision. */
+static inline double ipro_time_in_run(const struct ipro_recording *recording, const struct ipro_raw_timing *timing,
+                                      uint64_t raw)
+{
+    return (double)(int64_t)(timing->origin_ns - recording->events.items[0].time_ns) / 1e9 +
+           (double)(int64_t)(raw - timing->origin_raw) * timing->seconds_per_tick;
+}
+
 /* When what was still open is taken to end. Where nobody saw the image end, that is before all its marks. */
 static inline uint64_t ipro_image_end_raw(const struct ipro_raw_image *image)
 {

@@ -53,6 +53,12 @@ struct ipro_raw_visit {
     bool overlaps;
 };
 
+/* A traced MPI call, or a detail of its mark's latest one. */
+struct ipro_raw_mpi_event {
+    struct ipro_trace_visit traced;
+    ipro_id mark;
+};
+
 struct ipro_raw_code {
     uint64_t address;
     ipro_id module;

@@ -35,6 +35,7 @@ void ipro_recording_free(struct ipro_recording *recording)
     free(recording->arcs.items);
     free(recording->spans.items);
     free(recording->mpi_calls.items);
+    free(recording->mpi_events.items);
     free(recording->heaps.items);
     free(recording->sites.items);
     free(recording->usage.items);

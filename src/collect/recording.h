@@ -104,6 +104,7 @@ struct ipro_recording {
     IPRO_VECTOR(struct ipro_raw_arc) arcs;
     IPRO_VECTOR(struct ipro_raw_span) spans;
     IPRO_VECTOR(struct ipro_raw_mpi) mpi_calls;
+    IPRO_VECTOR(struct ipro_raw_mpi_event) mpi_events;
     IPRO_VECTOR(struct ipro_raw_heap) heaps;
     IPRO_VECTOR(struct ipro_raw_site) sites;
     IPRO_VECTOR(struct ipro_raw_usage) usage;

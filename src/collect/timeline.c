@@ -7,13 +7,6 @@
 
 #include <math.h>
 
-/* From the start of the run. Whole nanoseconds come first, so that a long uptime costs no precision. */
-static double time_of(const struct ipro_recording *recording, const struct ipro_raw_timing *timing, uint64_t raw)
-{
-    return (double)(int64_t)(timing->origin_ns - recording->events.items[0].time_ns) / 1e9 +
-           (double)(int64_t)(raw - timing->origin_raw) * timing->seconds_per_tick;
-}
-
 /* Each point has what was added since the one before, so that those of several trees of one thread can be mixed. */
 static void add_loop(struct ipro_profile *profile, const struct ipro_recording *recording,
                      const struct ipro_raw_mark *mark)
@@ -30,7 +23,7 @@ static void add_loop(struct ipro_profile *profile, const struct ipro_recording *
             point.ticks += ipro_image_end_raw(image) - point.raw;
             point.raw = ipro_image_end_raw(image);
         }
-        double time = time_of(recording, &image->timing, point.raw);
+        double time = ipro_time_in_run(recording, &image->timing, point.raw);
         IPRO_SET_ADD(profile->series, time,
                      (double)ipro_ticks_between(before.ticks, point.ticks) * image->timing.seconds_per_tick, context,
                      location, seconds);
@@ -51,7 +44,7 @@ static void add_events(struct ipro_profile *profile, const struct ipro_recording
             ipro_ticks_between(visit->begin_raw, visit->end_raw ? visit->end_raw : ipro_image_end_raw(image));
         if (mark->region)
             IPRO_SET_ADD(profile->events, .kind = kinds[visit->overlaps],
-                         .time = time_of(recording, &image->timing, visit->begin_raw),
+                         .time = ipro_time_in_run(recording, &image->timing, visit->begin_raw),
                          .duration = (double)ticks * image->timing.seconds_per_tick, .bytes = IPRO_UNKNOWN,
                          .context = IPRO_SET_ADD(profile->contexts, .region = mark->region),
                          .location = recording->threads.items[mark->thread].location);
@@ -68,19 +61,20 @@ static void note_trace(struct ipro_profile *profile, const struct ipro_recording
     }
     if (isnan(limit))
         return;
+    double traced = (double)(recording->visits.count + recording->mpi_events.count);
     ipro_profile_set_number(profile, "trace_limit", limit);
-    ipro_profile_set_number(profile, "traced_visits", (double)profile->events.count - 1);
+    ipro_profile_set_number(profile, "traced_visits", traced);
     ipro_profile_set_number(profile, "untraced_visits", untraced);
     if (untraced > 0)
         ipro_profile_note(profile, "trace",
                           "The trace is full: it holds the first %s, and %s later ones were dropped from it, though "
                           "they are in the counts and times. The limit is %s for each process; --trace-limit sets it.",
-                          ipro_show_counted((double)profile->events.count - 1, "visit", "visits").text,
-                          ipro_show_count(untraced).text, ipro_show_count(limit).text);
-    else if (profile->events.count == 1)
-        ipro_profile_note(
-            profile, "trace",
-            "The trace is empty, since the program marked no region with libipro, Caliper, NVTX or Kokkos.");
+                          ipro_show_counted(traced, "visit", "visits").text, ipro_show_count(untraced).text,
+                          ipro_show_count(limit).text);
+    else if (traced == 0)
+        ipro_profile_note(profile, "trace",
+                          "The trace is empty, since the program marked no region with libipro, Caliper, NVTX or "
+                          "Kokkos, and made no MPI call.");
 }
 
 void ipro_add_timeline(struct ipro_profile *profile, const struct ipro_recording *recording)

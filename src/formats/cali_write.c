@@ -4,88 +4,26 @@
 #include "formats/formats.h"
 
 #include "base/text.h"
+#include "formats/cali_lines.h"
 #include "formats/cost_tree.h"
-#include "profile/merge_facts.h"
-#include "profile/pop.h"
 
-#include <ctype.h>
 #include <math.h>
 #include <string.h>
-
-/* The nodes that every reader knows, and the properties of an attribute. */
-enum { STRING_TYPE = 3, DOUBLE_TYPE = 5, NAME_ATTRIBUTE = 8, PROPERTY_ATTRIBUTE = 10, FIRST_OWN_NODE = 12 };
-enum { AS_VALUE = 1, PROCESS_SCOPE = 12, THREAD_SCOPE = 20, SKIP_EVENTS = 64, NESTED = 256, GLOBAL = 512 };
-enum { AGGREGATABLE = 2048 };
 
 struct column {
     size_t attribute;
     double *values; /* by node; NAN where there is none */
 };
 
-struct name {
-    const char *text; /* key */
-};
-
 struct writer {
-    FILE *stream;
+    struct ipro_cali_lines lines;
     struct ipro_cost_tree tree;
     ipro_metric_list metrics;
     bool is_by_region;
-    size_t next_node, alias_attribute, unit_attribute, global_properties, last_global;
-    IPRO_SET(struct name) taken; /* by an attribute or a column */
     IPRO_VECTOR(struct column) columns;
 };
 
-/* Python's reader strips each line, so a text that could be harmed by that does not come last. */
-static size_t write_node(struct writer *writer, size_t attribute, const char *data, size_t parent)
-{
-    const char *text = ipro_cost_tree_text(&writer->tree, data);
-    bool may_be_last = parent || (*text && isgraph((unsigned char)text[strlen(text) - 1]));
-    fprintf(writer->stream, "__rec=node,id=%zu", writer->next_node);
-    fprintf(writer->stream, may_be_last ? ",attr=%zu,data=" : ",data=", attribute);
-    for (; *text; text++) {
-        if (strchr(",=\\", *text))
-            fputc('\\', writer->stream);
-        fputc(*text, writer->stream);
-    }
-    if (!may_be_last)
-        fprintf(writer->stream, ",attr=%zu", attribute);
-    fprintf(writer->stream, parent ? ",parent=%zu\n" : "\n", parent);
-    return writer->next_node++;
-}
-
-static size_t write_properties(struct writer *writer, int properties, size_t parent)
-{
-    return write_node(writer, PROPERTY_ATTRIBUTE, ipro_show_exactly(properties).text, parent);
-}
-
-static bool is_taken(struct writer *writer, const char *name)
-{
-    return name && IPRO_SET_FIND(writer->taken, ipro_cost_tree_text(&writer->tree, name));
-}
-
-static void take(struct writer *writer, const char *name)
-{
-    if (name)
-        IPRO_SET_ADD(writer->taken, ipro_cost_tree_text(&writer->tree, name));
-}
-
-static size_t write_attribute(struct writer *writer, const char *name, size_t description)
-{
-    take(writer, name);
-    return write_node(writer, NAME_ATTRIBUTE, name, description);
-}
-
 #define TEXT(writer, ...) ipro_intern_format(&(writer)->tree.strings, __VA_ARGS__)
-
-/* What Hatchet calls the column. */
-static const char *heading_of(const char *name, const char *alias)
-{
-    return alias                                              ? alias
-           : strcmp(name, "sum#time.duration") == 0           ? "time"
-           : strcmp(name, "inclusive#sum#time.duration") == 0 ? "time (inc)"
-                                                              : name;
-}
 
 static double *unknown_values(const struct writer *writer)
 {
@@ -98,17 +36,13 @@ static double *unknown_values(const struct writer *writer)
 /* Takes `values` over. False if the profile has a metric of that name already. */
 static bool add_column(struct writer *writer, const char *name, const char *alias, const char *unit, double *values)
 {
-    if (is_taken(writer, name) || is_taken(writer, heading_of(name, alias))) {
+    size_t attribute = ipro_cali_attribute(&writer->lines, name, IPRO_CALI_DOUBLE, IPRO_CALI_METRIC, alias,
+                                           strcmp(unit, "s") == 0 ? "sec" : unit);
+    if (attribute)
+        IPRO_PUSH(writer->columns, {attribute, values});
+    else
         free(values);
-        return false;
-    }
-    take(writer, heading_of(name, alias));
-    size_t description = write_node(writer, writer->unit_attribute, strcmp(unit, "s") == 0 ? "sec" : unit, DOUBLE_TYPE);
-    if (alias)
-        description = write_node(writer, writer->alias_attribute, alias, description);
-    description = write_properties(writer, AS_VALUE | SKIP_EVENTS | AGGREGATABLE, description);
-    IPRO_PUSH(writer->columns, {write_attribute(writer, name, description), values});
-    return true;
+    return attribute != 0;
 }
 
 /* A sum is 0 at a node without values, unless no node has any. */
@@ -272,21 +206,22 @@ static void add_columns(struct writer *writer)
 static void write_record(struct writer *writer, ipro_id node, size_t reference)
 {
     const struct column *columns = writer->columns.items, *end = columns + writer->columns.count;
+    FILE *stream = writer->lines.stream;
     bool known = false;
     for (const struct column *column = columns; column < end; column++)
         known |= !isnan(column->values[node]);
     if (!known && !reference)
         return;
-    fprintf(writer->stream, reference ? "__rec=ctx,ref=%zu" : "__rec=ctx", reference);
-    fputs(known ? ",attr" : "", writer->stream);
+    fprintf(stream, reference ? "__rec=ctx,ref=%zu" : "__rec=ctx", reference);
+    fputs(known ? ",attr" : "", stream);
     for (const struct column *column = columns; column < end; column++)
         if (!isnan(column->values[node]))
-            fprintf(writer->stream, "=%zu", column->attribute);
-    fputs(known ? ",data" : "", writer->stream);
+            fprintf(stream, "=%zu", column->attribute);
+    fputs(known ? ",data" : "", stream);
     for (const struct column *column = columns; column < end; column++)
         if (!isnan(column->values[node]))
-            fprintf(writer->stream, "=%s", ipro_show_exactly(column->values[node]).text);
-    fputc('\n', writer->stream);
+            fprintf(stream, "=%s", ipro_show_exactly(column->values[node]).text);
+    fputc('\n', stream);
 }
 
 /* As in Caliper's own files, what lies outside all regions is a record without a path. */
@@ -298,54 +233,11 @@ static void write_tree(struct writer *writer, size_t path_attribute)
         ipro_id id = tree->forest.order[i];
         const struct ipro_cost_node *node = &tree->nodes.items[id];
         if (id)
-            references[id] =
-                write_node(writer, path_attribute, tree->labels.items[node->label].name, references[node->parent]);
+            references[id] = ipro_cali_node(&writer->lines, path_attribute, tree->labels.items[node->label].name,
+                                            references[node->parent]);
         write_record(writer, id, references[id]);
     }
     free(references);
-}
-
-static void write_global(struct writer *writer, const char *key, const char *text)
-{
-    if (!text)
-        return;
-    while (is_taken(writer, key) || !*key)
-        key = TEXT(writer, "ipro.%s", key);
-    writer->last_global =
-        write_node(writer, write_attribute(writer, key, writer->global_properties), text, writer->last_global);
-}
-
-static void write_calipers_global(struct writer *writer, const char *key, double number)
-{
-    if (isfinite(number) && !is_taken(writer, key))
-        write_global(writer, key, ipro_show_exactly(number).text);
-}
-
-/* The user's come first, and get their names without our prefix. */
-static void write_globals(struct writer *writer)
-{
-    struct ipro_cost_tree *tree = &writer->tree;
-    const struct ipro_profile *profile = tree->profile;
-    writer->global_properties = write_properties(writer, GLOBAL | SKIP_EVENTS | PROCESS_SCOPE, STRING_TYPE);
-    for (int is_users = 1; is_users >= 0; is_users--) {
-        for (size_t id = 1; id < profile->metadata.count; id++) {
-            const struct ipro_metadata *fact = &profile->metadata.items[id];
-            if (ipro_starts_with(fact->key, IPRO_USER_KEY_PREFIX) != is_users)
-                continue;
-            const char *bare = fact->key + (is_users ? strlen(IPRO_USER_KEY_PREFIX) : 0);
-            write_global(writer, is_taken(writer, bare) ? fact->key : bare, ipro_describe_fact(tree, fact));
-        }
-    }
-    write_calipers_global(writer, "mpi.world.size", ipro_profile_number(profile, IPRO_KEY_MPI_SIZE));
-    write_calipers_global(writer, "launchdate", floor(ipro_profile_number(profile, IPRO_KEY_START_TIME)));
-    char *notes = NULL;
-    for (size_t id = 1; id < profile->notes.count; id++)
-        ipro_append(&notes, " ", "%s", profile->notes.items[id].text);
-    write_global(writer, "ipro.notes", notes);
-    free(notes);
-    write_global(writer, "ipro.left_out", ipro_describe_left_out(tree, &writer->metrics));
-    write_global(writer, "ipro.tree", writer->is_by_region ? "regions" : "calls");
-    fprintf(writer->stream, "__rec=globals,ref=%zu\n", writer->last_global);
 }
 
 static bool shows_regions(const struct ipro_profile *profile, ipro_id metric)
@@ -360,47 +252,29 @@ static bool shows_regions(const struct ipro_profile *profile, ipro_id metric)
     return has_regions;
 }
 
-static void write_file(struct writer *writer)
+static void write_file(struct writer *writer, FILE *stream)
 {
-    /* Hatchet and Caliper give these a meaning of their own. */
-    static const char *const reserved[] = {"path",
-                                           "nid",
-                                           "node",
-                                           "name",
-                                           "profile",
-                                           "rank",
-                                           "mpi.rank",
-                                           "spot.channel",
-                                           "cali.attribute.name",
-                                           "cali.attribute.type",
-                                           "cali.attribute.prop"};
-    for (size_t i = 0; i < IPRO_COUNT_OF(reserved); i++)
-        take(writer, reserved[i]);
-    size_t plain_text = write_properties(writer, SKIP_EVENTS, STRING_TYPE);
-    writer->alias_attribute = write_attribute(writer, "attribute.alias", plain_text);
-    writer->unit_attribute = write_attribute(writer, "attribute.unit", plain_text);
-    size_t path_attribute = write_attribute(writer, writer->is_by_region ? "region" : "function",
-                                            write_properties(writer, NESTED | THREAD_SCOPE, STRING_TYPE));
+    ipro_cali_begin(&writer->lines, stream);
+    size_t path_attribute = ipro_cali_attribute(&writer->lines, writer->is_by_region ? "region" : "function",
+                                                IPRO_CALI_STRING, IPRO_CALI_PATH, NULL, NULL);
     add_columns(writer);
     write_tree(writer, path_attribute);
-    write_globals(writer);
+    ipro_cali_global(&writer->lines, "ipro.left_out", ipro_describe_left_out(&writer->tree, &writer->metrics));
+    ipro_cali_end(&writer->lines, writer->tree.profile);
 }
 
 int ipro_cali_write(const struct ipro_profile *profile, ipro_id metric, FILE *stream, struct ipro_error *error)
 {
-    struct writer writer = {
-        .stream = stream, .is_by_region = shows_regions(profile, metric), .next_node = FIRST_OWN_NODE};
+    struct writer writer = {.is_by_region = shows_regions(profile, metric)};
     ipro_cost_tree_build(&writer.tree, profile, writer.is_by_region ? IPRO_GRAIN_REGION : IPRO_GRAIN_NAME);
-    IPRO_SET_INIT(writer.taken, text);
     int result = ipro_choose_metrics(
         &writer.metrics, &writer.tree, metric, "Caliper's file",
         IPRO_HOLDS_NEGATIVES | IPRO_HOLDS_INCLUSIVE | IPRO_HOLDS_EXTREMES | IPRO_HOLDS_MEANS, error);
     if (result == 0)
-        write_file(&writer);
+        write_file(&writer, stream);
     for (size_t i = 0; i < writer.columns.count; i++)
         free(writer.columns.items[i].values);
     free(writer.columns.items);
-    ipro_set_free(&writer.taken.set);
     free(writer.metrics.items);
     ipro_cost_tree_free(&writer.tree);
     return result;

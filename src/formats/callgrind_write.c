@@ -176,6 +176,12 @@ static void add_entries(struct writer *writer)
         add_cost(writer,
                  arc_entry(writer, writer->counted_arcs.items[id].label, writer->counted_arcs.items[id].callee, 0), 0,
                  0);
+    /* Only a function with lines of its own gets its object. */
+    for (size_t id = 1, count = writer->entries.count; id < count; id++) {
+        ipro_id callee = writer->entries.items[id].callee;
+        if (callee)
+            add_cost(writer, IPRO_SET_ADD(writer->entries, tree->labels.items[callee].line, callee, 0, 0), 0, 0);
+    }
     free(callers);
     free(is_recursive);
     free(costs);

@@ -284,6 +284,8 @@ static cell_set gather_cells(const struct writer *writer, ipro_id id)
         double *known = &cells.items[index].value;
         *known = is_min ? fmin(*known, value->value) : is_max ? fmax(*known, value->value) : *known + value->value;
     }
+    for (ipro_id node = 0; (is_min || is_max) && node < tree->nodes.count; node++) /* pycubexr needs all their rows */
+        IPRO_SET_ADD(cells, positions[node], 0, node, false, 0);
     if (is_inclusive_sum(metric))
         fill_ancestors(&cells, tree, positions);
     ipro_sort(cells.items + 1, cells.count - 1, sizeof *cells.items, by_position, NULL);

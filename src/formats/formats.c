@@ -33,6 +33,8 @@ const struct ipro_format ipro_formats[] = {
      .write = ipro_pprof_write,
      .chooses_metric = true},
     {.name = "speedscope", .description = "speedscope's JSON", .write = ipro_speedscope_write, .chooses_metric = true},
+    {.name = "otf2", .description = "an OTF2 folder with MPI's messages, from --trace", .write_path = ipro_otf2_write},
+    {.name = "cali-trace", .description = "Caliper's file of events, from --trace", .write = ipro_cali_trace_write},
     {0},
 };
 

@@ -11,6 +11,9 @@
 typedef int ipro_format_writer(const struct ipro_profile *profile, ipro_id metric, FILE *stream,
                                struct ipro_error *error);
 
+/* For a format of several files, which cannot go to a stream. */
+typedef int ipro_format_path_writer(const struct ipro_profile *profile, const char *path, struct ipro_error *error);
+
 /* A missing function means that direction is not supported. */
 struct ipro_format {
     const char *name;
@@ -18,6 +21,7 @@ struct ipro_format {
     bool (*sniff)(const uint8_t *head, size_t size);
     int (*read)(struct ipro_profile *profile, const char *path, struct ipro_error *error);
     ipro_format_writer *write;
+    ipro_format_path_writer *write_path;
     bool chooses_metric; /* `write` takes 0 for the metric unless the user has named one */
 };
 
@@ -28,6 +32,8 @@ extern const struct ipro_format ipro_formats[];
 int ipro_read_profile(struct ipro_profile *profile, const char *path, struct ipro_error *error);
 
 ipro_format_writer ipro_folded_write, ipro_trace_write, ipro_talp_write, ipro_massif_write, ipro_filter_write;
-ipro_format_writer ipro_cali_write, ipro_cubex_write, ipro_callgrind_write, ipro_pprof_write, ipro_speedscope_write;
+ipro_format_writer ipro_cali_write, ipro_cubex_write, ipro_callgrind_write, ipro_pprof_write, ipro_speedscope_write,
+    ipro_cali_trace_write;
+ipro_format_path_writer ipro_otf2_write;
 
 #endif

@@ -25,7 +25,7 @@ enum {
 };
 enum { TYPE_NAME = 1, TYPE_UNIT };
 enum { SAMPLE_LOCATIONS = 1, SAMPLE_VALUES, SAMPLE_LABEL };
-enum { LABEL_KEY = 1, LABEL_TEXT };
+enum { LABEL_KEY = 1, LABEL_TEXT, LABEL_NUMBER, LABEL_UNIT };
 enum { MAPPING_ID = 1, MAPPING_LIMIT = 3, MAPPING_FILE = 5, MAPPING_BUILD_ID, MAPPING_HAS_FUNCTIONS, MAPPING_END = 11 };
 enum { LOCATION_ID = 1, LOCATION_MAPPING, LOCATION_ADDRESS, LOCATION_LINE };
 enum { LINE_FUNCTION = 1, LINE_NUMBER };
@@ -115,10 +115,12 @@ static void put_type(struct writer *writer, unsigned field, ipro_id id)
     int exponent = ipro_rounder_for(&writer->tree, id).exponent;
     message type = {0};
     put_text(writer, &type, TYPE_NAME, metric->name);
-    put_text(writer, &type, TYPE_UNIT,
-             exponent == IPRO_NANO && strcmp(metric->unit, "s") == 0 ? "nanoseconds"
-             : exponent ? ipro_intern_format(&writer->tree.strings, "1e%d %s", exponent, metric->unit)
-                        : metric->unit);
+    const char *unit = metric->unit; /* pprof prints it straight after a number */
+    if (exponent == IPRO_NANO)
+        unit = ipro_intern_format(&writer->tree.strings, "nano%s", strcmp(unit, "s") == 0 ? "seconds" : unit);
+    else if (exponent)
+        unit = ipro_intern_format(&writer->tree.strings, "*1e%d*%s", exponent, unit);
+    put_text(writer, &type, TYPE_UNIT, unit);
     put_message(&writer->whole, field, &type);
 }
 
@@ -146,11 +148,16 @@ static void put_label(struct writer *writer, message *sample, const char *key, c
     put_message(sample, SAMPLE_LABEL, &label);
 }
 
-/* As text, since pprof drops a numeric label of 0. */
+/* With a unit, since pprof drops a label of 0 that has none. */
 static void put_id_label(struct writer *writer, message *sample, const char *key, int64_t id)
 {
-    if (id >= 0)
-        put_label(writer, sample, key, ipro_show_exactly((double)id).text);
+    message label = {0};
+    if (id < 0)
+        return;
+    put_text(writer, &label, LABEL_KEY, key);
+    put_number(&label, LABEL_NUMBER, (uint64_t)id);
+    put_text(writer, &label, LABEL_UNIT, "count");
+    put_message(sample, SAMPLE_LABEL, &label);
 }
 
 static void put_labels(struct writer *writer, message *sample, const struct sample *place)

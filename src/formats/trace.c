@@ -3,10 +3,11 @@
 #include "formats/formats.h"
 
 #include "base/text.h"
+#include "formats/timeline.h"
+#include "profile/pop.h"
 #include "profile/regions.h"
 
 #include <math.h>
-#include <string.h>
 
 static int64_t number_of(const struct ipro_profile *profile, ipro_id location)
 {
@@ -34,7 +35,12 @@ static void write_names(FILE *stream, const struct ipro_profile *profile, const 
                 ipro_location_is(profile, id, "process") ? "process" : "thread");
         write_place(stream, profile, id);
         fputs(",\"args\":{\"name\":", stream);
-        ipro_write_json_text(stream, profile->locations.items[id].name);
+        const struct ipro_location *location = &profile->locations.items[id];
+        char *name = ipro_location_is(profile, id, "process") && location->rank >= 0
+                         ? ipro_format("rank %jd: %s", (intmax_t)location->rank, location->name)
+                         : ipro_format("%s", location->name);
+        ipro_write_json_text(stream, name);
+        free(name);
         fputs("}}", stream);
         *separator = ",\n";
     }
@@ -48,13 +54,25 @@ static void write_microseconds(FILE *stream, const char *key, double from, doubl
     fprintf(stream, ",\"%s\":%lld.%03lld", key, ns / 1000, ns % 1000);
 }
 
+static void write_arguments(FILE *stream, const struct ipro_profile *profile, const struct ipro_event *event)
+{
+    int64_t peer = ipro_event_peer_rank(profile, event);
+    if (event->bytes < 0 && peer < 0)
+        return;
+    fputs(",\"args\":{", stream);
+    if (event->bytes >= 0)
+        fprintf(stream, "\"bytes\":%jd%s", (intmax_t)event->bytes, peer >= 0 ? "," : "");
+    if (peer >= 0)
+        fprintf(stream, "\"%s\":%jd", ipro_event_is(event, IPRO_EVENT_COLLECTIVE) ? "root" : "peer", (intmax_t)peer);
+    fputc('}', stream);
+}
+
 static void write_event(FILE *stream, const struct ipro_profile *profile, size_t id, char phase)
 {
     const struct ipro_event *event = &profile->events.items[id];
-    const char *name = profile->regions.items[profile->contexts.items[event->context].region].name;
     double end = event->time + event->duration;
     fprintf(stream, "{\"ph\":\"%c\",\"name\":", phase);
-    ipro_write_json_text(stream, name ? name : event->kind);
+    ipro_write_json_text(stream, phase == 'i' ? event->kind : ipro_event_name(profile, event));
     fputs(",\"cat\":", stream);
     ipro_write_json_text(stream, event->kind);
     fputc(',', stream);
@@ -62,22 +80,25 @@ static void write_event(FILE *stream, const struct ipro_profile *profile, size_t
     write_microseconds(stream, "ts", 0, phase == 'e' ? end : event->time);
     if (phase == 'X')
         write_microseconds(stream, "dur", event->time, end);
-    else
+    else if (phase != 'i')
         fprintf(stream, ",\"id\":%zu", id);
+    write_arguments(stream, profile, event);
     fputc('}', stream);
 }
 
 int ipro_trace_write(const struct ipro_profile *profile, ipro_id metric, FILE *stream, struct ipro_error *error)
 {
     (void)metric;
-    if (profile->events.count == 1 && isnan(ipro_profile_number(profile, "trace_limit")))
-        return ipro_refuse(error, "record one with ipro run --trace", "the profile has no trace");
+    int result = ipro_require_trace(profile, error);
+    if (result != 0)
+        return result;
     const char *separator = "\n";
     fputs("{\"displayTimeUnit\":\"ns\",\"traceEvents\":[", stream);
     write_names(stream, profile, &separator);
     for (size_t id = 1; id < profile->events.count; id++) {
-        bool overlaps = strcmp(profile->events.items[id].kind, IPRO_EVENT_RANGE) == 0;
-        for (const char *phase = overlaps ? "be" : "X"; *phase; phase++) {
+        const struct ipro_event *event = &profile->events.items[id];
+        const char *phases = ipro_event_is(event, IPRO_EVENT_RANGE) ? "be" : ipro_event_is_message(event) ? "i" : "X";
+        for (const char *phase = phases; *phase; phase++) {
             fputs(separator, stream);
             write_event(stream, profile, id, *phase);
             separator = ",\n";

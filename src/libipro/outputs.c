@@ -50,10 +50,10 @@ static const char *rank_among_several(void)
 }
 
 /* The longer forms are Caliper's. */
-static void write_name(FILE *path, const char *name, size_t bytes)
+static void write_name(FILE *path, const char *name)
 {
     char pid[16], started[32];
-    const char *rank = rank_among_several(), *dot = memrchr(name, '.', bytes);
+    const char *rank = rank_among_several(), *dot = strrchr(name, '.');
     snprintf(pid, sizeof pid, "%d", getpid());
     strftime(started, sizeof started, "%y%m%d-%H%M%S", gmtime_r(&(time_t){time(NULL)}, &(struct tm){0}));
     const char *const fields[][2] = {{"%mpi.rank%", rank ? rank : "0"},     {"%pid%", pid},  {"%p", pid},
@@ -61,7 +61,7 @@ static void write_name(FILE *path, const char *name, size_t bytes)
     const size_t field_count = sizeof fields / sizeof *fields;
     bool needs_rank =
         rank && !strstr(name, "%p") && !strstr(name, "%mpi.rank%") && strncmp(name, "/dev/", strlen("/dev/")) != 0;
-    const char *end = name + bytes, *rank_place = dot && !name[bytes] && !strchr(dot, '/') ? dot : end;
+    const char *end = name + strlen(name), *rank_place = dot && !strchr(dot, '/') ? dot : end;
     for (;;) {
         if (needs_rank && name == rank_place)
             fprintf(path, ".%s", rank);
@@ -83,7 +83,6 @@ static const char *output_path(const struct job *job)
 {
     static char text[2 * PATH_MAX]; /* a longer one is cut, and then refused for its length */
     const char *name = output_name(job), *folder = option(job, "outdir");
-    size_t bytes = strlen(name);
     FILE *path = fmemopen(text, sizeof text - 1, "w");
     if (!path)
         return name;
@@ -94,18 +93,21 @@ static const char *output_path(const struct job *job)
         fflush(path);
         mkdir(text, 0777);
     }
-    bool wants_cali = job->output->recipe->is_calipers && !job->output->recipe->view && bytes > strlen(".cali") &&
-                      strcmp(name + bytes - strlen(".cali"), ".cali") == 0;
-    write_name(path, name, bytes - (wants_cali ? strlen(".cali") : 0));
-    fputs(wants_cali ? ".ipro" : "", path);
+    write_name(path, name);
     fclose(path);
     return text;
+}
+
+static bool writes_ipro_file(const struct job *job)
+{
+    const struct ipro_recipe *recipe = job->output->recipe;
+    return !recipe->view && (!recipe->is_calipers || ipro_plan_names_a_profile(output_name(job)));
 }
 
 const char *ipro_outputs_first_file(const struct ipro_plan *plan)
 {
     struct job job = {.plan = plan, .output = plan->outputs};
-    while (job.output && job.output->recipe->view)
+    while (job.output && !writes_ipro_file(&job))
         job.output = job.output->next;
     return job.output ? output_path(&job) : NULL;
 }
@@ -117,20 +119,25 @@ static bool collect(const struct job *job, const char *path)
                            STDERR_FILENO);
 }
 
-static bool write_profile(const struct job *job)
+/* Says so if it is not. */
+static bool is_for_a_file(const struct job *job)
 {
-    const char *name = output_name(job), *recipe = job->output->recipe->name;
-    if (strcmp(name, "stdout") == 0 || strcmp(name, "stderr") == 0) {
-        ipro_helper_say("%s: %s writes a file, and cannot go to %s; give it output=FILE.", job->plan->origin, recipe,
-                        name);
-        return false;
-    }
-    const char *path = output_path(job);
-    if (!collect(job, path))
-        return false;
-    if (job->output->recipe->is_calipers)
-        ipro_helper_say("%s wrote %s, in ipro's format and not as .cali; ipro report reads it.", recipe, path);
-    return true;
+    const char *name = output_name(job);
+    if (strcmp(name, "stdout") != 0 && strcmp(name, "stderr") != 0)
+        return true;
+    ipro_helper_say("%s: %s writes a file, and cannot go to %s; give it output=FILE.", job->plan->origin,
+                    job->output->recipe->name, name);
+    return false;
+}
+
+static bool write_cali(const struct job *job, const char *profile)
+{
+    const char *asked = option(job, "output.format"), *format = job->output->recipe->is_traced ? "cali-trace" : "cali";
+    if (asked && strcmp(asked, "cali") != 0)
+        ipro_helper_say("%s: output.format=%s is not supported; the format is cali.", job->plan->origin, asked);
+    return is_for_a_file(job) &&
+           ipro_helper_run((const char *[]){"export", profile, "--to", format, "-o", output_path(job), NULL},
+                           STDERR_FILENO);
 }
 
 static void write_literally(FILE *expression, const char *text)
@@ -247,12 +254,12 @@ bool ipro_outputs_write(const struct ipro_plan *plan, const char *spool, bool is
     snprintf(profile, sizeof profile, "%s/so-far-%s.ipro", spool, job.pid);
     bool is_collected = false, is_written = true;
     for (job.output = plan->outputs; job.output; job.output = job.output->next) {
-        if (!job.output->recipe->view) {
-            is_written &= write_profile(&job);
+        if (writes_ipro_file(&job)) {
+            is_written &= is_for_a_file(&job) && collect(&job, output_path(&job));
             continue;
         }
         is_collected = is_collected || collect(&job, profile);
-        is_written &= is_collected && write_report(&job, profile);
+        is_written &= is_collected && (job.output->recipe->view ? write_report : write_cali)(&job, profile);
     }
     unlink(profile);
     if (!is_written && !is_shared)

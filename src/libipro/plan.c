@@ -28,13 +28,13 @@ static const struct ipro_recipe recipes[] = {
     {"loop-report", "each loop's iterations a second over time, on standard output", "loops", "stdout",
      " output output.append summary timeseries timeseries.maxrows target_loops time_interval iteration_interval ",
      false, true},
-    {"spot", "a profile with a name of its own for each run", NULL, "%t_%p.ipro", " output outdir" ALWAYS_KEPT, false,
-     true},
-    {"runtime-profile", "a profile, region_profile.ipro", NULL, "region_profile.ipro", " output" ALWAYS_KEPT, false,
-     true},
-    {"hatchet-region-profile", "the same as runtime-profile", NULL, "region_profile.ipro", " output" ALWAYS_KEPT, false,
-     true},
-    {"event-trace", "a profile with every visit of a region", NULL, "%t_%p.ipro", " output outdir ", true, true},
+    {"spot", "a .cali profile with a name of its own for each run", NULL, "%t_%p.cali", " output outdir" ALWAYS_KEPT,
+     false, true},
+    {"runtime-profile", "a profile, region_profile.cali", NULL, "region_profile.cali",
+     " output output.format" ALWAYS_KEPT, false, true},
+    {"hatchet-region-profile", "the same as runtime-profile", NULL, "region_profile.cali",
+     " output output.format" ALWAYS_KEPT, false, true},
+    {"event-trace", "a .cali file with every visit of a region", NULL, "%t_%p.cali", " output outdir ", true, true},
     {0},
 };
 
@@ -201,7 +201,7 @@ static struct ipro_planned_output *add_output(struct ipro_plan *plan, const stru
     return output;
 }
 
-static bool names_a_profile(const char *text)
+bool ipro_plan_names_a_profile(const char *text)
 {
     return text && strlen(text) > strlen(".ipro") && strcmp(text + strlen(text) - strlen(".ipro"), ".ipro") == 0;
 }
@@ -219,7 +219,7 @@ static bool add_if_recipe(struct ipro_plan *plan, const struct ipro_item *item)
         add_output(plan, recipe, item->value);
     } else if (!item->value && is_listed(" 1 on true ", item->key)) {
         add_output(plan, recipe_named("report"), NULL);
-    } else if (!item->value && names_a_profile(item->key)) {
+    } else if (!item->value && ipro_plan_names_a_profile(item->key)) {
         if ((output = add_output(plan, recipe_named("profile"), NULL)))
             set(plan, &output->options, NULL, "output", item->key);
     } else {
@@ -231,7 +231,7 @@ static bool add_if_recipe(struct ipro_plan *plan, const struct ipro_item *item)
 static void check_default(struct ipro_plan *plan, const struct ipro_setting *setting)
 {
     if (!plan->outputs && strcmp(setting->key, "output") == 0)
-        add_output(plan, recipe_named(names_a_profile(setting->value) ? "profile" : "report"), NULL);
+        add_output(plan, recipe_named(ipro_plan_names_a_profile(setting->value) ? "profile" : "report"), NULL);
     for (const struct ipro_planned_output *output = plan->outputs; output; output = output->next)
         if (is_listed(output->recipe->options, setting->key))
             return;

@@ -58,6 +58,8 @@ IPRO_EXPORT void ipro_plan_set_default(struct ipro_plan *plan, const char *recip
 const char *ipro_plan_option(const struct ipro_plan *plan, const struct ipro_planned_output *output, const char *key);
 bool ipro_plan_switch(const struct ipro_plan *plan, const struct ipro_planned_output *output, const char *key,
                       bool usual);
+/* Whether it ends in .ipro. */
+bool ipro_plan_names_a_profile(const char *text);
 uint64_t ipro_plan_trace_visits(const struct ipro_plan *plan);
 
 #endif

@@ -16,6 +16,12 @@
 #define IPRO_METRIC_WAITING_CPU_TIME "waiting_cpu_time" /* the part of cpu_time in MPI, barriers and idle workers */
 #define IPRO_METRIC_BARRIER_TIME "barrier_time"         /* of a region inside a team */
 
+/* In a trace, a call's messages are the events of the other three kinds that follow it at its location. */
+#define IPRO_EVENT_MPI "mpi"
+#define IPRO_EVENT_SEND "send"
+#define IPRO_EVENT_RECEIVE "receive"
+#define IPRO_EVENT_COLLECTIVE "collective" /* of all ranks; its peer is the root */
+
 struct ipro_pop_process {
     const char *region;
     ipro_id location; /* key */

@@ -21,6 +21,7 @@ enum {
     IPRO_LOOP_POINTS = 128,
     IPRO_TRACE_CHUNK_VISITS = 200,
     IPRO_TRACE_OVERLAPS = 1 << IPRO_CELL_BITS, /* added to the region of a visit that need not nest */
+    IPRO_TRACE_DETAIL = 2 << IPRO_CELL_BITS,   /* the same, for a detail of that mark's latest MPI call */
 };
 
 /* An image has one, before all the others. */
@@ -57,11 +58,32 @@ enum ipro_mark_kind {
     IPRO_KIND_COUNT,
 };
 
+enum ipro_trace_detail_kind {
+    IPRO_DETAIL_PAYLOAD = 1, /* bytes that are no message; the peer is a one-sided call's target */
+    IPRO_DETAIL_SEND,
+    IPRO_DETAIL_RECEIVE,
+    IPRO_DETAIL_COLLECTIVE, /* of all ranks; the peer is its root */
+    IPRO_DETAIL_ARRIVAL,    /* a received message that is no part of the call's own bytes */
+};
+
+struct __attribute__((packed, aligned(4))) ipro_trace_detail {
+    uint64_t bytes; /* UINT64_MAX if not known */
+    int32_t peer;   /* in MPI_COMM_WORLD; negative for none */
+    uint32_t kind;
+};
+
+/* Of a region or an MPI call. */
 struct __attribute__((packed, aligned(4))) ipro_trace_visit {
-    uint64_t begin_raw;
-    uint64_t end_raw; /* 0 while open */
+    union {
+        struct __attribute__((packed, aligned(4))) {
+            uint64_t begin_raw;
+            uint64_t end_raw; /* 0 while open */
+        };
+        struct ipro_trace_detail detail;
+    };
     uint32_t region;
 };
+_Static_assert(sizeof(struct ipro_trace_visit) == 20, "a static libipro of an earlier release writes these too");
 
 struct ipro_visit_sums {
     uint64_t count;

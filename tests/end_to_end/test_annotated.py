@@ -1,13 +1,17 @@
 # SPDX-License-Identifier: MIT
 """Programs that were annotated for Caliper, NVTX or Kokkos."""
 
+import collections
 import importlib.metadata
 import json
 import os
 import re
 from pathlib import Path
 
+import caliperreader
 import pytest
+import thicket
+from consumers import hatchet_rows
 from harness import Profile
 
 IN_C = {
@@ -132,7 +136,7 @@ def test_each_rank_writes_a_file_of_its_own(ipro, annotated):
         ipro.bare(annotated(), configuration, env={"PMI_RANK": rank, "PMI_SIZE": "2"})
     names = {file.name for file in ipro.folder.iterdir()} - {"spools"}
     assert names == {
-        name.format(rank) for name in ["region_profile.{}.ipro", "{}.txt", "spot.{}.ipro"] for rank in "01"
+        name.format(rank) for name in ["region_profile.{}.cali", "{}.txt", "spot.{}.cali"] for rank in "01"
     }
 
 
@@ -145,20 +149,53 @@ def test_loop_report(ipro, annotated):
 @pytest.mark.parametrize(
     ("configuration", "pattern"),
     [
-        ("spot,metadata(case=small)", "??????-??????_*.ipro"),
-        ("spot(outdir=runs,metadata(case=small))", "runs/*.ipro"),
-        ("runtime-profile,metadata(case=small)", "region_profile.ipro"),
-        ("event-trace(output=mine.cali),metadata(case=small)", "mine.ipro"),
+        ("spot,metadata(case=small)", "??????-??????_*.cali"),
+        ("spot(outdir=runs,metadata(case=small))", "runs/*.cali"),
+        ("runtime-profile,metadata(case=small)", "region_profile.cali"),
+        ("hatchet-region-profile(output.format=cali,output=mine.cali),metadata(case=small)", "mine.cali"),
     ],
 )
-def test_recipes_that_write_a_file(ipro, annotated, configuration, pattern):
-    (line,) = ipro.bare(annotated(), configuration).stderr.splitlines()
+def test_recipes_that_write_calipers_profile(ipro, annotated, configuration, pattern):
+    assert ipro.bare(annotated(), env={"CALI_CONFIG": configuration}).stderr == ""
     (file,) = ipro.folder.glob(pattern)
-    assert f"{file}, in ipro's format and not as .cali" in line
-    profile = Profile(ipro, file)
+    ensemble = thicket.Thicket.from_caliperreader(str(file), disable_tqdm=True)
+    rows = hatchet_rows(ensemble.dataframe.droplevel("profile"))
+    assert {"/".join(path): row["Calls"] for path, row in rows.items()} == IN_C | {"stopped": 1}
+    assert rows["main",]["Avg time/rank"] == pytest.approx(
+        sum(rows[path]["time"] for path in rows if path[0] == "main")
+    )
+    assert list(ensemble.metadata.iloc[0][["steps", "solver", "case"]]) == [5, "jacobi", "small"]
+    assert not list(ipro.spools.iterdir())
+
+
+def test_event_trace_writes_calipers_events(ipro, annotated):
+    assert ipro.bare(annotated(), "event-trace").stderr == ""
+    (file,) = ipro.folder.glob("??????-??????_*.cali")
+    records, facts = caliperreader.read_caliper_contents(str(file))
+    begin = "event.begin#region"
+    begins = [[*record.get("path", []), record[begin]] for record in records if begin in record]
+    ends = [record["path"] for record in records if "event.end#region" in record]
+    assert collections.Counter(map("/".join, begins)) == collections.Counter(map("/".join, ends)) == IN_C
+    offsets = [int(record["time.offset.ns"]) for record in records]
+    assert offsets == sorted(offsets)
+    assert facts["solver"] == "jacobi"
+
+
+@pytest.mark.parametrize("recipe", ["spot", "event-trace"])
+def test_a_name_that_ends_in_ipro_gives_an_ipro_file(ipro, annotated, recipe):
+    assert ipro.bare(annotated(), f"{recipe}(output=mine.ipro),metadata(case=small)").stderr == ""
+    profile = Profile(ipro, "mine.ipro")
     assert profile.counts() == IN_C
     assert [profile.meta()[key] for key in ["steps", "solver", "case"]] == [5, "jacobi", "small"]
-    assert profile.meta().get("traced_visits") == (sum(IN_C.values()) if "trace" in configuration else None)
+    assert profile.meta().get("traced_visits") == (sum(IN_C.values()) if "trace" in recipe else None)
+
+
+def test_a_cali_file_that_cannot_be_written_keeps_the_measurements(ipro, annotated):
+    process = ipro.bare(annotated(), env={"CALI_CONFIG": "spot(output=no/such.cali)"})
+    assert "cannot write" in process.stderr
+    (spool,) = ipro.spools.iterdir()
+    assert ipro("recover", spool, "-o", "kept.ipro").returncode == 0
+    assert Profile(ipro, "kept.ipro").counts() == IN_C | {"stopped": 1}
 
 
 @pytest.mark.parametrize("configuration", ["runtime-report(mem.pages)", "runtime-report,mem.pages,io.bytes=false"])

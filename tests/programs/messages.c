@@ -48,6 +48,68 @@ static void point_to_point(void)
     }
 }
 
+// NOLINTBEGIN(clang-analyzer-optin.mpi.MPI-Checker): it knows only MPI_Wait and MPI_Waitall
+static void complete(int way, int count, MPI_Request *requests)
+{
+    MPI_Status *volatile ignored = MPI_STATUSES_IGNORE; /* GCC takes MPICH's for an empty array */
+    int indices[count], done = 0;
+    for (int left = count; left > 0; left -= done) {
+        switch (way) {
+        case 0:
+            MPI_Waitall(done = count, requests, ignored);
+            break;
+        case 1:
+            MPI_Testall(count, requests, &done, (MPI_Status[40]){0});
+            done *= count;
+            break;
+        case 2:
+            MPI_Waitany(count, requests, indices, MPI_STATUS_IGNORE);
+            done = 1;
+            break;
+        case 3:
+            MPI_Testany(count, requests, indices, &done, MPI_STATUS_IGNORE);
+            break;
+        case 4:
+            MPI_Waitsome(count, requests, &done, indices, ignored);
+            break;
+        case 5:
+            MPI_Testsome(count, requests, &done, indices, ignored);
+            break;
+        default:
+            MPI_Test(&requests[left - 1], &done, MPI_STATUS_IGNORE);
+        }
+        usleep(done ? 0 : 500);
+    }
+}
+
+/* Every way in which a receive can end. */
+static void completions(void)
+{
+    MPI_Request requests[40];
+    MPI_Comm reversed;
+    MPI_Comm_split(WORLD, 0, -rank, &reversed);
+    for (int way = 0; way < 7; way++) {
+        int pairs = way == 0 ? 20 : 2;
+        for (int i = 0; i < pairs; i++) {
+            MPI_Isend(out, way + i, MPI_CHAR, 2 - next, i, reversed, &requests[2 * i]);
+            MPI_Irecv(in + 10 * i, 40, MPI_CHAR, i ? 2 - previous : MPI_ANY_SOURCE, i, reversed, &requests[2 * i + 1]);
+        }
+        complete(way, 2 * pairs, requests);
+    }
+    MPI_Sendrecv(out, 50, MPI_INT, previous, 0, in, 300, MPI_INT, MPI_ANY_SOURCE, 0, WORLD, MPI_STATUS_IGNORE);
+    MPI_Sendrecv_replace(in, 60, MPI_INT, 2 - next, 50, 2 - previous, 50, reversed, MPI_STATUS_IGNORE);
+    MPI_Sendrecv(out, 1, MPI_INT, MPI_PROC_NULL, 0, in, 1, MPI_INT, MPI_PROC_NULL, 0, WORLD, MPI_STATUS_IGNORE);
+    MPI_Recv(in, 1, MPI_INT, MPI_PROC_NULL, 0, WORLD, MPI_STATUS_IGNORE);
+    MPI_Irecv(in, 1, MPI_INT, next, 99, WORLD, requests);
+    MPI_Irecv(in, 1, MPI_INT, MPI_PROC_NULL, 0, WORLD, requests + 1);
+    MPI_Recv_init(in, 1, MPI_INT, next, 98, WORLD, requests + 2);
+    MPI_Cancel(requests);
+    complete(0, 3, requests);
+    MPI_Request_free(requests + 2);
+    MPI_Comm_free(&reversed);
+}
+// NOLINTEND(clang-analyzer-optin.mpi.MPI-Checker)
+
 static void collectives(void)
 {
     const int counts[] = {1, 2, 3}, own[] = {rank + 1, rank + 1, rank + 1}, starts[] = {0, 40, 80};
@@ -151,7 +213,8 @@ static void unfinished(void)
 int main(int argc, char **argv)
 {
     static const struct mode modes[] = {MODE(point_to_point), MODE(collectives), MODE(one_sided_and_files),
-                                        MODE(many_threads),   MODE(monitored),   MODE(unfinished)};
+                                        MODE(many_threads),   MODE(monitored),   MODE(unfinished),
+                                        MODE(completions)};
     int provided;
     MPI_Init_thread(&argc, &argv, MPI_THREAD_MULTIPLE, &provided);
     MPI_Comm_rank(WORLD, &rank);

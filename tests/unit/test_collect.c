@@ -216,7 +216,10 @@ static size_t make_marked_image(struct ipro_spool_header *image)
     loop->mark = cells[IPRO_KIND_REGION];
     loop->point_count = loop->latest.iterations = 1;
     struct ipro_trace_record *trace = add_record(image, IPRO_RECORD_TRACE, sizeof *trace, &cell);
-    trace->visits[trace->count++] = (struct ipro_trace_visit){100, 0, cells[IPRO_KIND_REGION]};
+    trace->visits[trace->count++] = (struct ipro_trace_visit){.begin_raw = 100, .region = cells[IPRO_KIND_REGION]};
+    trace->visits[trace->count++] = (struct ipro_trace_visit){.begin_raw = 100, .region = cells[IPRO_KIND_MPI_CALL]};
+    trace->visits[trace->count++] = (struct ipro_trace_visit){.detail = {8, 1, IPRO_DETAIL_SEND},
+                                                              .region = cells[IPRO_KIND_MPI_CALL] | IPRO_TRACE_DETAIL};
     return small_bytes;
 }
 
@@ -240,7 +243,7 @@ static void scribbled_marks_never_crash_the_reader_or_a_view(void **state)
         if (ipro_profile_number(&profile, "mpi_size") > 1000) /* naming millions of missing ranks is slow */
             ipro_profile_set_number(&profile, "mpi_size", 1000);
         if (turn % 60 == 0)
-            assert_true(profile.regions.count == 3 && profile.events.count == 2 && recording.damaged_records == 0 &&
+            assert_true(profile.regions.count == 3 && profile.events.count == 4 && recording.damaged_records == 0 &&
                         ipro_heap_totals(&profile).of[IPRO_LEAKED_BYTES] == 8);
         assert_int_equal(
             ipro_select(&selection, &profile, &(struct ipro_filter){.by_region = turn % 2}, &(struct ipro_error){0}),

@@ -22,15 +22,30 @@ static const struct kind {
     struct constant byte_type;
     long in_place;
     long status_ignore;
+    long status_bytes;
+    int source_index;
+    int no_process;
 } kinds[] = {
-    {"openmpi", {"Open MPI", "Spectrum MPI"}, sizeof(void *), {"ompi_mpi_comm_world", 0}, {"ompi_mpi_byte", 0}, 1, 0},
+    {"openmpi",
+     {"Open MPI", "Spectrum MPI"},
+     sizeof(void *),
+     {"ompi_mpi_comm_world", 0},
+     {"ompi_mpi_byte", 0},
+     1,
+     0,
+     24,
+     0,
+     -2},
     {"mpich",
      {"MPICH", "MVAPICH", "Intel(R) MPI", "ParaStation"},
      sizeof(int),
      {NULL, 0x44000000},
      {NULL, 0x4c00010d},
      -1,
-     1},
+     1,
+     20,
+     2,
+     -1},
 };
 
 struct ipro_mpi_library ipro_mpi;
@@ -76,6 +91,8 @@ static bool find_functions(const void *caller)
     has_all &= (ipro_mpi.member = (__typeof__(ipro_mpi.member))FIND("PMPI_" name, caller)) != NULL
     TAKE(type_size, "Type_size_x");
     TAKE(get_count, "Get_count");
+    TAKE(get_elements, "Get_elements_x");
+    TAKE(test_cancelled, "Test_cancelled");
     TAKE(comm_rank, "Comm_rank");
     TAKE(comm_size, "Comm_size");
     TAKE(comm_test_inter, "Comm_test_inter");
@@ -106,6 +123,9 @@ bool ipro_mpi_identify(const void *caller, char name[IPRO_MPI_LIBRARY_BYTES])
     ipro_mpi.byte_type = value_of(kind->byte_type, &variables[1], caller);
     ipro_mpi.in_place = kind->in_place;
     ipro_mpi.status_ignore = kind->status_ignore;
+    ipro_mpi.status_bytes = kind->status_bytes;
+    ipro_mpi.source_index = kind->source_index;
+    ipro_mpi.no_process = kind->no_process;
     return ipro_mpi.world && ipro_mpi.byte_type && ipro_mpi.comm_rank(ipro_mpi.world, &ipro_mpi.rank) == 0 &&
            ipro_mpi.comm_size(ipro_mpi.world, &ipro_mpi.size) == 0;
 }
@@ -115,6 +135,11 @@ static _Atomic uint32_t group_generation = 1;
 void ipro_mpi_forget_groups(void)
 {
     group_generation++;
+}
+
+uint32_t ipro_mpi_group_generation(void)
+{
+    return group_generation;
 }
 
 static int translate(long handle, bool is_window, int rank)

@@ -3,8 +3,10 @@
 #include "runtime/mpi/mpi.h"
 
 #include "runtime/kernel.h"
+#include "runtime/mpi/trace.h"
 #include "runtime/openmp/teams.h"
 #include "runtime/parallel/process.h"
+#include "runtime/regions/regions.h"
 #include "runtime/spool_writer.h"
 #include "runtime/threads.h"
 
@@ -131,14 +133,19 @@ static void add_bytes(struct ipro_mpi_record *record, uint64_t bytes)
 
 IPRO_ALWAYS_INLINE long time_call(struct ipro_track *track, struct ipro_parallel_record *process,
                                   struct ipro_mark_record *mark, const struct ipro_mpi_description *description,
-                                  enum ipro_mpi_caller caller, ipro_mpi_function *next, long *words, bool is_plain)
+                                  enum ipro_mpi_caller caller, ipro_mpi_function *next, long *words, bool is_plain,
+                                  struct ipro_trace_visit *traced)
 {
     long spare_status[IPRO_MPI_STATUS_WORDS];
     if (is_plain && description->rule != IPRO_RULE_DATA)
         ipro_mpi_prepare(description, words, spare_status);
     uint64_t began = mark->opened_at = begin_waiting(process, caller, is_plain ? ipro_ticks_plain() : ipro_ticks_now());
+    if (traced)
+        traced->begin_raw = began + ipro_ticks.paused_ticks;
     long result = pass_on(next, words);
     uint64_t ticks = ipro_ticks_between(began, is_plain ? ipro_ticks_plain() : ipro_ticks_now());
+    if (traced)
+        traced->end_raw = traced->begin_raw + ticks;
     end_waiting(process, caller, ticks, 1);
     mark->opened_at = 0;
     mark->visits.count++;
@@ -148,6 +155,21 @@ IPRO_ALWAYS_INLINE long time_call(struct ipro_track *track, struct ipro_parallel
     uint64_t bytes = (int)result == 0 ? ipro_mpi_payload(track, description, words) : 0;
     if (description->rule >= IPRO_RULE_START)
         add_bytes(mark->mpi, bytes);
+    return result;
+}
+
+static __attribute__((noinline)) long trace_call(struct ipro_track *track, struct ipro_parallel_record *process,
+                                                 struct ipro_mark_record *mark, enum ipro_mpi_call call,
+                                                 enum ipro_mpi_caller caller, ipro_mpi_function *next, long *words)
+{
+    struct ipro_trace_visit *traced = ipro_trace_begin(track, mark, ipro_ticks_raw());
+    struct ipro_mpi_tracing tracing;
+    uint64_t bytes_before = mark->mpi->bytes;
+    ipro_mpi_trace_prepare(&tracing, call, words);
+    long result = time_call(track, process, mark, &ipro_mpi_calls[call], caller, next, words, false, traced);
+    if (traced && (int)result == 0)
+        ipro_mpi_trace_messages(&tracing, track, mark, words, mark->mpi->bytes - bytes_before);
+    ipro_mpi_trace_release(&tracing);
     return result;
 }
 
@@ -185,14 +207,16 @@ static __attribute__((noinline)) long measure_in_general(enum ipro_mpi_call call
         end_waiting(process, caller, ipro_ticks_between(began, ipro_ticks_now()), 1);
         return result;
     }
+    if (ipro_timing->trace_limit)
+        return trace_call(track, process, mark, call, caller, next, words);
     if (caller == IPRO_MAIN_THREAD) {
         mark->source = word_of(call, site);
         *ipro_literal_slot(track, mark->parent, site) = mark;
     }
-    return time_call(track, process, mark, description, caller, next, words, false);
+    return time_call(track, process, mark, description, caller, next, words, false, NULL);
 }
 
-/* The usual case: the main thread, at a call that it has made in this region before. */
+/* The usual case: the main thread, at a call that it has made in this region before, and no trace. */
 long ipro_mpi_measure(enum ipro_mpi_call call, ipro_mpi_function *next, long *words, const void *site)
 {
     struct ipro_track *track = ipro_this_track;
@@ -203,7 +227,7 @@ long ipro_mpi_measure(enum ipro_mpi_call call, ipro_mpi_function *next, long *wo
     if (mark->source != word_of(call, site) || mark->parent != track->innermost || mark->kind != IPRO_KIND_MPI_CALL ||
         process->mpi_state != IPRO_MPI_RUNNING)
         return measure_in_general(call, next, words, site);
-    return time_call(track, process, mark, &ipro_mpi_calls[call], IPRO_MAIN_THREAD, next, words, true);
+    return time_call(track, process, mark, &ipro_mpi_calls[call], IPRO_MAIN_THREAD, next, words, true, NULL);
 }
 
 bool ipro_mpi_gather(const void *own, void *all, size_t bytes)

@@ -60,10 +60,15 @@ extern struct ipro_mpi_library {
     long byte_type;
     long in_place;
     long status_ignore;
+    long status_bytes;
+    int source_index; /* among the ints of a status */
+    int no_process;   /* MPI_PROC_NULL */
     int rank;
     int size;
     int (*type_size)(long type, long long *bytes);
     int (*get_count)(const void *status, long type, int *count);
+    int (*get_elements)(const void *status, long type, long long *count);
+    int (*test_cancelled)(const void *status, int *is_cancelled);
     int (*comm_rank)(long communicator, int *rank);
     int (*comm_size)(long communicator, int *size);
     int (*comm_test_inter)(long communicator, int *is_inter);
@@ -84,15 +89,24 @@ static inline long ipro_mpi_handle(long word)
     return ipro_mpi.handle_bytes == sizeof(long) ? word : (long)(uint32_t)word;
 }
 
+static inline long ipro_mpi_handle_at(long array, int index)
+{
+    return ipro_mpi.handle_bytes == sizeof(long) ? ((const long *)array)[index] : ((const uint32_t *)array)[index];
+}
+
 long ipro_mpi_measure(enum ipro_mpi_call call, ipro_mpi_function *next, long *words, const void *site);
 
 /* Before the call, which may free what an argument names. */
 void ipro_mpi_prepare(const struct ipro_mpi_description *call, long *words, long *spare_status);
 /* After it has succeeded. Gives its bytes, and books any traffic with a peer. */
 uint64_t ipro_mpi_payload(struct ipro_track *track, const struct ipro_mpi_description *call, const long *words);
+/* The peer of a persistent send, and its bytes; negative for any other request. */
+int ipro_mpi_prepared_send(long handle, uint64_t *bytes);
 
 /* In MPI_COMM_WORLD; negative for none. */
 int ipro_mpi_world_rank(long group, bool is_window, int rank);
 void ipro_mpi_forget_groups(void);
+/* Changes whenever a communicator or a window is freed. */
+uint32_t ipro_mpi_group_generation(void);
 
 #endif

@@ -26,11 +26,6 @@ static uint64_t bytes_of(long count, long type)
                                                                               : 0;
 }
 
-static long handle_at(long array, int index)
-{
-    return ipro_mpi.handle_bytes == sizeof(long) ? ((const long *)array)[index] : ((const uint32_t *)array)[index];
-}
-
 static int own_rank(long communicator)
 {
     int rank = 0;
@@ -101,18 +96,25 @@ static struct request *request_of(long handle, bool may_add)
 
 static void note_request(long pointer, int peer, uint64_t bytes)
 {
-    struct request *request = request_of(handle_at(pointer, 0), peer >= 0);
+    struct request *request = request_of(ipro_mpi_handle_at(pointer, 0), peer >= 0);
     if (request) {
         request->peer = peer;
         request->bytes = bytes;
     }
 }
 
+int ipro_mpi_prepared_send(long handle, uint64_t *bytes)
+{
+    const struct request *request = request_of(handle, false);
+    *bytes = request ? request->bytes : 0;
+    return request ? request->peer : -1;
+}
+
 static uint64_t start_requests(struct ipro_track *track, int count, long handles)
 {
     uint64_t bytes = 0;
     for (int i = 0; i < count; i++) {
-        const struct request *request = request_of(handle_at(handles, i), false);
+        const struct request *request = request_of(ipro_mpi_handle_at(handles, i), false);
         if (request && request->peer >= 0) {
             book_traffic(track, request->peer, false, request->bytes);
             bytes += request->bytes;
@@ -136,7 +138,7 @@ static uint64_t of_all_to_all_w(const long *words, bool is_in_place)
     uint64_t bytes = 0;
     const int *counts = (const int *)words[is_in_place ? 5 : 1];
     for (int i = 0, size = size_of(words[8], true); i < size; i++)
-        bytes += counts[i] > 0 ? bytes_of(counts[i], handle_at(words[is_in_place ? 7 : 3], i)) : 0;
+        bytes += counts[i] > 0 ? bytes_of(counts[i], ipro_mpi_handle_at(words[is_in_place ? 7 : 3], i)) : 0;
     return bytes;
 }
 
