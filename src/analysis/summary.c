@@ -135,8 +135,8 @@ void ipro_view_summary(struct ipro_table *table, const struct ipro_selection *se
         describe_setting(table, profile);
     IPRO_PUSH(table->lead, about_samples);
 
-    bool is_explained = ipro_profile_text(profile, IPRO_KEY_RECORDED_BY);
-    if (is_explained)
+    bool is_explained = ipro_profile_text(profile, IPRO_KEY_RECORDED_BY) || selection->is_imported;
+    if (is_explained && !selection->is_imported)
         ipro_table_note(table, "The program recorded itself, so there are no samples; ipro run takes those.");
     if (!options->brief && profile->regions.count > 1)
         ipro_table_note(table, "The program marked regions: see --view regions.");
@@ -146,9 +146,10 @@ void ipro_view_summary(struct ipro_table *table, const struct ipro_selection *se
         is_explained |= strcmp(profile->notes.items[id].topic, "not-sampled") == 0;
     if (!options->brief && profile->spans.count > 1)
         ipro_table_note(table, "The program is parallel: see --view pop, imbalance and mpi.");
-    if (selection->whole.samples < FEW_SAMPLES && !is_explained)
+    bool has_few = selection->whole.samples < FEW_SAMPLES;
+    if (has_few && !is_explained && !options->brief) /* after a run, the verdict says so */
         ipro_table_note(table, "Too few samples to rank functions; give it a few seconds of work.");
-    else if (selection->unsampled > selection->whole.value / 10 && !is_explained)
+    if (!has_few && selection->unsampled > selection->whole.value / 10 && !is_explained)
         ipro_table_note(table,
                         IPRO_MARK_UNSAMPLED " is CPU time that no sample covers: starting and ending processes, and "
                                             "threads that end before a sample is due. What those ran is understated.");

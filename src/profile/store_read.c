@@ -81,9 +81,10 @@ static bool read_field(struct reader *reader, sqlite3_value *cell, const struct 
     return !is_null || !field->required;
 }
 
-static bool has_table(const struct reader *reader, const char *name)
+/* With NULL for `column`, whether the table is there. */
+static bool has_column(const struct reader *reader, const char *table, const char *column)
 {
-    return sqlite3_table_column_metadata(reader->database, "main", name, NULL, NULL, NULL, NULL, NULL, NULL) ==
+    return sqlite3_table_column_metadata(reader->database, "main", table, column, NULL, NULL, NULL, NULL, NULL) ==
            SQLITE_OK;
 }
 
@@ -98,12 +99,13 @@ static int finish_table(const struct reader *reader, sqlite3_stmt *rows, int sta
 
 static int read_entity(struct reader *reader, const struct ipro_entity *entity)
 {
-    if (entity->optional && !has_table(reader, entity->name))
+    if (entity->optional && !has_column(reader, entity->name, NULL))
         return 0;
     const struct ipro_set *targets[IPRO_MAX_FIELDS] = {0};
     char *query = ipro_format("SELECT id");
     for (int i = 0; entity->fields[i].name; i++) {
-        ipro_append(&query, ",", "%s", entity->fields[i].name);
+        bool is_absent = entity->fields[i].is_addition && !has_column(reader, entity->name, entity->fields[i].name);
+        ipro_append(&query, ",", "%s", is_absent ? "NULL" : entity->fields[i].name);
         if (entity->fields[i].target)
             targets[i] = ipro_entity_set(ipro_entity_named(entity->fields[i].target), reader->profile);
     }
@@ -191,16 +193,22 @@ static int read_database(struct reader *reader, struct ipro_image *image)
     return result != 0 ? result : check_value_count(reader);
 }
 
-int ipro_store_read(struct ipro_profile *profile, const char *path, struct ipro_error *error)
+int ipro_store_read_bytes(struct ipro_profile *profile, const char *path, uint8_t *bytes, size_t size,
+                          struct ipro_error *error)
 {
     struct reader reader = {.profile = profile, .path = path, .error = error};
-    struct ipro_image image = {0};
-    image.bytes = (uint8_t *)ipro_read_file(AT_FDCWD, path, SIZE_MAX, &image.size);
-    if (!image.bytes)
-        return ipro_fail(error, errno, NULL, "cannot read %s", path);
-    int result = check_header(&reader, image.bytes, image.size);
+    struct ipro_image image = {.bytes = bytes, .size = size};
+    int result = check_header(&reader, bytes, size);
     if (result == 0)
         result = read_database(&reader, &image);
     ipro_image_close(&image);
     return result;
+}
+
+int ipro_store_read(struct ipro_profile *profile, const char *path, struct ipro_error *error)
+{
+    size_t size;
+    uint8_t *bytes = (uint8_t *)ipro_read_file(AT_FDCWD, path, SIZE_MAX, &size);
+    return bytes ? ipro_store_read_bytes(profile, path, bytes, size, error)
+                 : ipro_fail(error, errno, NULL, "cannot read %s", path);
 }

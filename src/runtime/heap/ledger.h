@@ -8,7 +8,7 @@
 #include "runtime/heap/lock.h"
 #include "spool/heap.h"
 
-struct ipro_pool {
+struct ipro_pool { // NOLINT(clang-analyzer-optin.performance.Padding): what every thread reads lies apart
     struct ipro_level *level;
     uint64_t most_credit;
     _Alignas(64) atomic_bool lock;
@@ -29,6 +29,7 @@ struct ipro_ledger {
     uint64_t recent[IPRO_SHORT_LIFE_ALLOCATIONS];
 };
 
+void ipro_ledgers_start(void);
 /* Takes the ledger's lock, and leaves it held. */
 void ipro_ledger_settle_in_pool(struct ipro_site_record *site, int64_t change);
 
