@@ -21,12 +21,12 @@ static int write_export(const struct ipro_arguments *arguments, const struct ipr
 {
     const struct ipro_metric *chosen = &selection->profile->metrics.items[selection->metric];
     ipro_warn_of_skipped(selection->profile);
-    if (!ipro_metric_adds_up(chosen))
-        return ipro_refuse(error, "choose a sum with --metric, or use ipro report --view metrics --format csv",
-                           "the metric '%s' cannot be added up along a stack", chosen->name);
     const struct ipro_format *format = ipro_option_choice(arguments, &to);
     if (format->write_path)
         return format->write_path(selection->profile, ipro_option_value(arguments, &ipro_option_output), error);
+    if (!ipro_metric_adds_up(chosen) && !format->chooses_metric)
+        return ipro_refuse(error, "choose a sum with --metric, or use ipro report --view metrics --format csv",
+                           "the metric '%s' cannot be added up along a stack", chosen->name);
     ipro_id metric = format->chooses_metric && !selection->filter.metric ? 0 : selection->metric;
     return format->write(selection->profile, metric, stream, error);
 }

@@ -45,29 +45,29 @@ static bool add_column(struct writer *writer, const char *name, const char *alia
     return attribute != 0;
 }
 
+/* An import turns such a metric of Caliper's into self costs and keeps its name, which readers go by. */
+static bool is_named_inclusive(const char *name)
+{
+    return strstr(name, "inclusive") || strstr(name, "(inc)") || strcmp(name, "Total time") == 0;
+}
+
 /* A sum is 0 at a node without values, unless no node has any. */
 static double *values_by_node(const struct writer *writer, ipro_id id)
 {
     const struct ipro_cost_tree *tree = &writer->tree;
     const struct ipro_metric *metric = &tree->profile->metrics.items[id];
-    bool is_min = strcmp(metric->combine, "min") == 0, is_max = strcmp(metric->combine, "max") == 0;
-    bool is_mean = strcmp(metric->combine, "mean") == 0;
-    bool fills = ipro_metric_is_additive(metric) && (!writer->is_by_region || tree->surveys[id].has_regions);
-    double *values = unknown_values(writer), *counts = ipro_alloc(tree->nodes.count, sizeof *counts);
-    IPRO_FOR_EACH_VALUE (value, tree, id) {
-        ipro_id node = tree->node_of_context[value->context];
-        values[node] = counts[node]++ == 0 ? value->value
-                       : is_min            ? fmin(values[node], value->value)
-                       : is_max            ? fmax(values[node], value->value)
-                                           : values[node] + value->value;
-    }
-    for (size_t node = 0; node < tree->nodes.count; node++) {
-        if (is_mean && counts[node] > 0)
-            values[node] /= counts[node];
-        else if (fills && node > 0 && counts[node] == 0)
-            values[node] = 0;
-    }
-    free(counts);
+    bool fills = ipro_metric_adds_up(metric) && (!writer->is_by_region || tree->surveys[id].has_regions);
+    double *values = ipro_alloc(tree->nodes.count, sizeof *values);
+    struct ipro_tally *tallies = ipro_alloc(tree->nodes.count, sizeof *tallies);
+    IPRO_FOR_EACH_VALUE (value, tree, id)
+        ipro_tally_add(&tallies[tree->node_of_context[value->context]], metric, value->value);
+    for (size_t node = 0; node < tree->nodes.count; node++)
+        values[node] = tallies[node].count > 0 || (fills && node > 0) ? tallies[node].value : NAN;
+    bool accumulates = fills && ipro_profile_is_imported(tree->profile) && is_named_inclusive(metric->name);
+    for (size_t node = tree->nodes.count; accumulates && node-- > 1;)
+        if (tree->nodes.items[node].parent)
+            values[tree->nodes.items[node].parent] += values[node];
+    free(tallies);
     return values;
 }
 
@@ -143,6 +143,15 @@ static double *copy_of(const struct writer *writer, const double *values)
     return memcpy(ipro_alloc(count, sizeof *values), values, count * sizeof *values);
 }
 
+/* A file of another tool may hold only sums over its ranks. */
+static bool knows_processes(const struct ipro_profile *profile)
+{
+    bool has_ranks = false;
+    for (size_t id = 1; id < profile->locations.count; id++)
+        has_ranks |= profile->locations.items[id].rank >= 0;
+    return has_ranks || !ipro_profile_is_imported(profile);
+}
+
 static void add_spread(struct writer *writer, ipro_id id, bool is_inclusive)
 {
     const struct ipro_metric *metric = &writer->tree.profile->metrics.items[id];
@@ -153,6 +162,13 @@ static void add_spread(struct writer *writer, ipro_id id, bool is_inclusive)
     if (is_time || is_inclusive)
         add_column(writer, name, is_time ? NULL : TEXT(writer, "%s (inc)", word), metric->unit,
                    copy_of(writer, spread.sum));
+    if (!knows_processes(writer->tree.profile)) {
+        free(spread.min);
+        free(spread.max);
+        free(spread.mean);
+        free(spread.sum);
+        return;
+    }
     add_column(writer, TEXT(writer, "min#%s", name), TEXT(writer, "Min %s/rank%s", word, suffix), metric->unit,
                spread.min);
     add_column(writer, TEXT(writer, "max#%s", name), TEXT(writer, "Max %s/rank%s", word, suffix), metric->unit,
@@ -194,12 +210,12 @@ static void add_columns(struct writer *writer)
     }
     for (size_t i = 0; i < writer->metrics.count; i++)
         add_metric(writer, writer->metrics.items[i]);
-    if (self && ipro_metric_is_additive(&writer->tree.profile->metrics.items[self])) {
+    if (self && ipro_metric_adds_up(&writer->tree.profile->metrics.items[self])) {
         add_spread(writer, self, false);
         add_spread(writer, total, true);
     }
     ipro_id visits = metric_with_values(writer, "region_visits");
-    if (visits && writer->is_by_region)
+    if (visits && (writer->is_by_region || ipro_profile_stacks_are(writer->tree.profile, IPRO_STACKS_ARE_REGIONS)))
         add_column(writer, "sum#count", "Calls", "count", values_by_node(writer, visits));
 }
 
@@ -243,6 +259,8 @@ static void write_tree(struct writer *writer, size_t path_attribute)
 static bool shows_regions(const struct ipro_profile *profile, ipro_id metric)
 {
     bool has_regions = false;
+    if (ipro_profile_stacks_are(profile, IPRO_STACKS_ARE_REGIONS)) /* the same tree, with all the metrics */
+        return false;
     for (size_t i = 0; i < profile->values.count; i++) {
         const struct ipro_context *context = &profile->contexts.items[profile->values.items[i].context];
         if (context->stack && profile->values.items[i].metric == metric)

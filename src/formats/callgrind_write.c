@@ -157,7 +157,7 @@ static void add_entries(struct writer *writer)
         memset(costs, 0, tree->nodes.count * sizeof *costs);
         IPRO_FOR_EACH_VALUE (value, tree, writer->metrics.items[column]) {
             ipro_id node = tree->node_of_context[value->context];
-            int64_t cost = ipro_round_next(&rounder, value->value);
+            int64_t cost = ipro_round_next(&rounder, fmax(value->value, 0));
             costs[node] += cost;
             add_cost(writer, IPRO_SET_ADD(writer->entries, lines[node], tree->nodes.items[node].label, 0, 0), column,
                      cost);
@@ -311,8 +311,7 @@ static void write_body(FILE *stream, struct writer *writer)
 
 int ipro_callgrind_write(const struct ipro_profile *profile, ipro_id metric, FILE *stream, struct ipro_error *error)
 {
-    const char *stacks = ipro_profile_text(profile, "stacks");
-    struct writer writer = {.is_estimated = stacks && strcmp(stacks, "estimated") == 0,
+    struct writer writer = {.is_estimated = ipro_profile_stacks_are(profile, IPRO_STACKS_ARE_ESTIMATED),
                             .totals = ipro_alloc(profile->metrics.count, sizeof *writer.totals)};
     ipro_cost_tree_build(&writer.tree, profile, IPRO_GRAIN_FRAME);
     IPRO_SET_INIT(writer.entries, callee);

@@ -7,6 +7,9 @@
 #include <math.h>
 #include <string.h>
 
+/* Self costs that were made from inclusive ones can be this far below 0, and count as 0. */
+static const double subtraction_noise = 1e-12;
+
 const char *ipro_cost_tree_text(struct ipro_cost_tree *tree, const char *text)
 {
     return text ? ipro_intern_owned(&tree->strings, ipro_text_printable(text)) : NULL;
@@ -118,7 +121,7 @@ static void take_values(struct ipro_cost_tree *tree)
         survey->has_values = true;
         survey->has_stacks |= profile->contexts.items[value.context].stack != 0;
         survey->has_regions |= profile->contexts.items[value.context].region != 0;
-        survey->has_negatives |= value.value < 0;
+        survey->negative += fmin(value.value, 0);
         survey->has_fractions |= value.value != floor(value.value);
         survey->magnitude += fabs(value.value);
         tree->values.items[tree->values.count++] = value;
@@ -166,11 +169,6 @@ void ipro_cost_tree_free(struct ipro_cost_tree *tree)
     free(tree->first_value);
 }
 
-bool ipro_metric_is_additive(const struct ipro_metric *metric)
-{
-    return metric->inclusive <= 0 && strcmp(metric->combine, "sum") == 0;
-}
-
 static bool is_in_other_tables(const struct ipro_profile *profile, ipro_id metric)
 {
     bool is_found = false;
@@ -195,7 +193,8 @@ static const char *obstacle_to(const struct ipro_cost_tree *tree, ipro_id metric
                                                               : 0;
     if (needs & ~holds)
         return "cannot be added up along a stack";
-    if (tree->surveys[metric].has_negatives && !(holds & IPRO_HOLDS_NEGATIVES))
+    if (-tree->surveys[metric].negative > subtraction_noise * tree->surveys[metric].magnitude &&
+        !(holds & IPRO_HOLDS_NEGATIVES))
         return "has negative values";
     return !tree->surveys[metric].has_values && is_in_other_tables(tree->profile, metric)
                ? "belongs to no stack or region"
@@ -207,8 +206,10 @@ int ipro_choose_metrics(ipro_metric_list *chosen, const struct ipro_cost_tree *t
 {
     const struct ipro_profile *profile = tree->profile;
     *chosen = (ipro_metric_list){0};
-    if (!wanted && profile->metrics.count > 1 && tree->surveys[1].has_values &&
-        ipro_metric_is_additive(&profile->metrics.items[1]))
+    /* Others may stand in for the main metric only if it is no sum, and lies in the tree as they do. */
+    if (!wanted && profile->metrics.count > 1 &&
+        (tree->surveys[1].has_values ? ipro_metric_adds_up(&profile->metrics.items[1])
+                                     : is_in_other_tables(profile, 1)))
         wanted = 1;
     if (wanted && !obstacle_to(tree, wanted, holds))
         IPRO_PUSH(*chosen, wanted);

@@ -6,7 +6,7 @@
 
 #include "base/error.h"
 #include "base/forest.h"
-#include "profile/profile.h"
+#include "profile/imported.h"
 
 #define IPRO_MARK_NO_STACK "[no stack]"
 
@@ -39,8 +39,8 @@ struct ipro_metric_survey {
     bool has_values;
     bool has_stacks;
     bool has_regions;
-    bool has_negatives;
     bool has_fractions;
+    double negative;  /* the sum of those below 0 */
     double magnitude; /* the sum of the absolute values */
 };
 
@@ -66,9 +66,6 @@ void ipro_cost_tree_free(struct ipro_cost_tree *tree);
 /* A printable copy that lives as long as the tree. NULL gives NULL. */
 const char *ipro_cost_tree_text(struct ipro_cost_tree *tree, const char *text);
 ipro_id ipro_cost_tree_function_label(struct ipro_cost_tree *tree, ipro_id function);
-
-/* Whether its values may be added up along a path. */
-bool ipro_metric_is_additive(const struct ipro_metric *metric);
 
 typedef IPRO_VECTOR(ipro_id) ipro_metric_list;
 

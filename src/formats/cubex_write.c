@@ -31,24 +31,20 @@ static const char *data_type(const struct writer *writer, ipro_id id)
     const struct ipro_metric_survey *survey = &writer->tree.surveys[id];
     if (strcmp(metric->combine, "sum") != 0)
         return strcmp(metric->combine, "min") == 0 ? "MINDOUBLE" : "MAXDOUBLE";
-    bool counts = !survey->has_fractions && !survey->has_negatives && survey->magnitude < 9e18;
-    return counts && ipro_metric_is_additive(metric) && strcmp(metric->unit, "s") != 0 ? "UINT64" : "DOUBLE";
+    bool counts = !survey->has_fractions && survey->negative == 0 && survey->magnitude < 9e18;
+    return counts && ipro_metric_adds_up(metric) && strcmp(metric->unit, "s") != 0 ? "UINT64" : "DOUBLE";
 }
 
-/* XML also forbids U+FFFE and U+FFFF, which are valid UTF-8. */
 static void write_escaped(FILE *xml, const char *text)
 {
     char *printable = ipro_text_printable(text ? text : "");
-    for (const char *at = printable; *at;) {
-        const char *start = at;
-        uint32_t character = ipro_utf8_next(&at);
-        const char *entity = character == '&'                             ? "&amp;"
-                             : character == '<'                           ? "&lt;"
-                             : character == '>'                           ? "&gt;"
-                             : character == '"'                           ? "&quot;"
-                             : character == 0xfffe || character == 0xffff ? IPRO_REPLACEMENT_TEXT
-                                                                          : NULL;
-        fwrite(entity ? entity : start, 1, entity ? strlen(entity) : (size_t)(at - start), xml);
+    for (const char *at = printable; *at; at++) {
+        const char *entity = *at == '&'   ? "&amp;"
+                             : *at == '<' ? "&lt;"
+                             : *at == '>' ? "&gt;"
+                             : *at == '"' ? "&quot;"
+                                          : NULL;
+        fwrite(entity ? entity : at, 1, entity ? strlen(entity) : 1, xml);
     }
     free(printable);
 }

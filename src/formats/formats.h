@@ -19,7 +19,7 @@ struct ipro_format {
     const char *description;
     ipro_format_writer *write;
     ipro_format_path_writer *write_path;
-    bool chooses_metric; /* `write` takes 0 for the metric unless the user has named one */
+    bool chooses_metric; /* `write` checks the metric itself, and gets 0 unless the user has named one */
 };
 
 /* Ends with a NULL name. */

@@ -220,6 +220,12 @@ static void put_samples(struct writer *writer)
     free(amounts);
 }
 
+/* Frames of no module get one too, since pprof complains of a profile without any. */
+static uint64_t mapping_of(ipro_id module)
+{
+    return (uint64_t)module + 1;
+}
+
 static void put_line(struct writer *writer, message *location, const struct chain *chain)
 {
     const struct ipro_profile *profile = writer->tree.profile;
@@ -245,7 +251,7 @@ static void put_locations(struct writer *writer, uint64_t *limits)
         limits[module] = address >= limits[module] ? address + 1 : limits[module];
         message location = {0};
         put_number(&location, LOCATION_ID, id);
-        put_number(&location, LOCATION_MAPPING, module);
+        put_number(&location, LOCATION_MAPPING, mapping_of(module));
         put_number(&location, LOCATION_ADDRESS, address);
         for (ipro_id link = id; link; link = writer->chains.items[link].host)
             put_line(writer, &location, &writer->chains.items[link]);
@@ -257,9 +263,9 @@ static void put_mapping(struct writer *writer, ipro_id id, uint64_t limit)
 {
     const struct ipro_module *module = &writer->tree.profile->modules.items[id];
     message mapping = {0};
-    put_number(&mapping, MAPPING_ID, id);
+    put_number(&mapping, MAPPING_ID, mapping_of(id));
     put_number(&mapping, MAPPING_LIMIT, limit);
-    put_text(writer, &mapping, MAPPING_FILE, module->file ? module->file : module->name);
+    put_text(writer, &mapping, MAPPING_FILE, module->file ? module->file : id ? module->name : IPRO_NO_MODULE);
     put_text(writer, &mapping, MAPPING_BUILD_ID, module->build_id);
     for (unsigned flag = MAPPING_HAS_FUNCTIONS; flag < MAPPING_END; flag++) /* so pprof looks nothing up again */
         put_number(&mapping, flag, 1);
@@ -271,8 +277,8 @@ static void put_mappings(struct writer *writer, const uint64_t *limits)
 {
     const struct ipro_profile *profile = writer->tree.profile;
     for (int is_library = 0; is_library <= 1; is_library++) {
-        for (ipro_id id = 1; id < profile->modules.count; id++) {
-            const char *name = profile->modules.items[id].name;
+        for (ipro_id id = 0; id < profile->modules.count; id++) {
+            const char *name = id ? profile->modules.items[id].name : IPRO_NO_MODULE;
             if (limits[id] && (name[0] == '[' || strstr(name, ".so")) == is_library)
                 put_mapping(writer, id, limits[id]);
         }

@@ -10,6 +10,7 @@ from pycubexr import CubexParser
 
 def shown(name):
     """A name of ipro's JSON, as an export spells it."""
+    name = name.replace("\uffff", "\ufffd")
     return re.sub(r"[\x00-\x1f]", lambda match: f"\\x{ord(match[0]):02x}", name) if name.strip(" ") else "[unnamed]"
 
 

@@ -161,6 +161,33 @@ def test_thicket_loads_several_runs_together(recorded, runs, metric):
     assert ("descend" if metric else "inner") in ensemble.tree()
 
 
+@pytest.mark.parametrize("to", ["cubex", "cali"])
+def test_an_imported_file_is_converted_with_its_tree(recorded, ipro, to):
+    profile = recorded("job")
+    imported = Profile(ipro, export(profile, to, *chosen("mpi_calls")))
+    rows = graph_of(export(imported, "cali"))
+    root = len(next(iter(column_of(rows, "mpi_calls")))) - 2  # Cube's file has one more
+    calls = {path[root:]: count for path, count in column_of(rows, "mpi_calls").items()}
+    assert calls == tree_of(profile, "mpi_calls")
+    assert ("Max mpi_calls/rank" in next(iter(rows.values()))) == (to == "cubex")
+    assert pprof_costs(ipro, export(imported, "pprof", *chosen("mpi_calls")))[0] == flat_of(
+        profile, "mpi_calls", "self"
+    )
+
+
+def test_calipers_inclusive_time_is_inclusive_again_after_an_import(recorded, ipro):
+    first = export(recorded("regions"), "cali")
+    before, after = (
+        caliperreader.read_caliper_contents(str(file))[0] for file in (first, export(Profile(ipro, first), "cali"))
+    )
+    name = "sum#inclusive#sum#time.duration"
+    totals = [
+        {tuple(record["path"]): float(record[name]) for record in records if name in record and float(record[name])}
+        for records in (before, after)
+    ]
+    assert totals[1] == same(totals[0])
+
+
 def test_a_trace_as_calipers_events(recorded):
     profile, reader = recorded("job"), caliperreader.CaliperReader()
     reader.read(str(export(profile, "cali-trace")))
@@ -181,7 +208,7 @@ def test_pycubexr_has_the_tree(recorded, run, metric):
     truth = tree_of(profile, metric)
     values = cube_values(export(profile, "cubex"), metric)
     found = {path: row.sum() for path, row in values.items() if row.sum()}
-    assert found == same({tuple(name.replace("\uffff", "\ufffd") for name in path): truth[path] for path in truth})
+    assert found == same(truth)
 
 
 def test_pycubexr_has_every_rank_and_thread(recorded):
@@ -432,6 +459,16 @@ def test_otf2_has_every_mpi_call_with_its_time_and_bytes(recorded, mode):
         assert sum(ns for ns, _ in visits) == pytest.approx(rows[name]["time"] * 1e9, rel=1e-8, abs=len(visits))
         assert sum(attributes.get("bytes", 0) for _, attributes in visits) == (rows[name]["bytes"] or 0)
     assert sorted(attributes["peer"] for _, attributes in calls["MPI_Put"]) == [0, 1, 2] * (mode[:3] == "one")
+
+
+def test_a_rank_that_is_killed_in_a_call_keeps_it_in_the_trace(ipro, build, flags_of):
+    program = build("messages.c", *flags_of("ipro-talp"), compiler="mpicc.openmpi")
+    profile = ipro.run("mpirun.openmpi", "-n", "3", program, "unfinished", env=SETTINGS, flags=["--trace"], status=3)
+    events = otf2_events(ipro, export(profile, "otf2"))
+    waits = [ns for path, ns, _ in otf2_visits(events) if path == ("MPI_Recv",)]
+    (row,) = [row for row in profile.rows("mpi") if row["name"] == "MPI_Recv"]
+    assert (len(waits), sum(waits)) == (row["count"], rounded(row["time"] * 1e9))
+    assert not [event for event in events if event.kind == "MPI_RECV"]
 
 
 def test_otf2_has_collectives_with_their_roots(recorded):
