@@ -245,7 +245,7 @@ def test_callgrind_annotate_has_self_and_total(recorded, run, metric):
     file, event = export(profile, "callgrind"), metric + "_ns" * ("time" in metric)
     total, selves = callgrind_costs(profile.ipro, file, event, f"--sort={event}:100")
     assert selves == rounded(flat_of(profile, metric, "self"))
-    assert total == sum(selves.values()) == pytest.approx(sum(flat_of(profile, metric, "self").values()), abs=5)
+    assert total == sum(selves.values()) == rounded(sum(flat_of(profile, metric, "self").values()))
     _, totals = callgrind_costs(profile.ipro, file, event, f"--sort={event}:100", "--inclusive=yes")
     totals.pop("[unknown caller]", None)
     assert totals == rounded(flat_of(profile, metric, "total"))
@@ -259,7 +259,7 @@ def test_callgrind_annotate_has_counted_calls_and_source_lines(recorded):
     )
     counts = set(re.findall(r">   \S*exported.c:(descend|leaf) \((\d+)x\)", text))
     assert counts == {("descend", "2"), ("descend", "6"), ("leaf", "2")}
-    assert re.search(r"^ *[\d,]+ \(.*\) +BURN\(0.03\);$", text, re.M)
+    assert re.search(r"^ *[\d,]+ \(.*\) +BURN\(0.06\);$", text, re.M)
 
 
 @each_case
@@ -268,7 +268,10 @@ def test_pprof_has_self_and_total(recorded, run, metric):
     unit = "-unit=ns" if "time" in metric else "-unit=B"
     selves, totals = pprof_costs(profile.ipro, export(profile, "pprof", "--metric", metric), unit)
     assert selves == rounded(flat_of(profile, metric, "self"))
-    assert totals == rounded(flat_of(profile, metric, "total"))
+    truth = collections.Counter()  # by name: to pprof, libc's clock_gettime and the vDSO's are one function
+    for path, cost in tree_of(profile, metric).items():
+        truth.update(dict.fromkeys(path, cost * (1e9 if "time" in metric else 1)))
+    assert totals == rounded(truth)
 
 
 def test_pprof_tells_ranks_regions_and_inlined_calls_apart(recorded):

@@ -10,7 +10,7 @@ static int is_marked;
 
 static inline __attribute__((always_inline)) void inlined(void)
 {
-    BURN(0.03);
+    BURN(0.06);
 }
 
 WHOLE static void leaf(void)
@@ -31,7 +31,7 @@ WHOLE static void descend(int depth) // NOLINT(misc-no-recursion)
 WHOLE static void hostile(void) __asm__("\"(1) a,b=<c&d>\xff\"");
 WHOLE static void hostile(void)
 {
-    BURN(0.03);
+    BURN(0.06);
 }
 
 static void *work(void *name)
