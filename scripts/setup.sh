@@ -39,11 +39,12 @@ install_packages() {
     "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get -qq install --no-install-recommends "${missing[@]}"
 }
 
-# Usage: build FOLDER [CMAKE OPTION]...
+# Usage: [targets='NAME...'] build FOLDER [CMAKE OPTION]...
 build() {
     local folder=$1
     shift
     echo "Building in $folder"
     cmake -S . -B "$folder" --log-level=WARNING -DCMAKE_RULE_MESSAGES=OFF "$@" >/dev/null
-    cmake --build "$folder" --parallel "$(nproc)" >/dev/null
+    # shellcheck disable=SC2086 # several words
+    cmake --build "$folder" --parallel "$(nproc)" --target ${targets:-all} >/dev/null
 }

@@ -48,6 +48,7 @@ endif()
 if(IPRO_SANITIZE)
     target_compile_options(ipro-core PUBLIC -fsanitize=address,undefined -fno-sanitize-recover=all)
     target_link_options(ipro-core PUBLIC -fsanitize=address,undefined)
+    target_compile_options(ipro-core PRIVATE $<$<C_COMPILER_ID:Clang>:-fsanitize=fuzzer-no-link>)
 endif()
 
 file(GLOB CLI_SOURCES CONFIGURE_DEPENDS cli/*.c)

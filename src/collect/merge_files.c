@@ -61,7 +61,10 @@ int ipro_list_merge_inputs(ipro_path_list *paths, char *const *operands, const c
     for (; *operands; operands++) {
         struct stat file;
         size_t count = paths->count;
-        if (stat(*operands, &file) != 0 || !S_ISDIR(file.st_mode)) {
+        char *in_experiment = ipro_format("%s/profile.cubex", *operands);
+        bool is_experiment = stat(in_experiment, &file) == 0;
+        free(in_experiment);
+        if (is_experiment || stat(*operands, &file) != 0 || !S_ISDIR(file.st_mode)) {
             IPRO_PUSH(*paths, ipro_format("%s", *operands));
             continue;
         }

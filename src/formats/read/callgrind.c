@@ -20,6 +20,7 @@ struct reader {
     struct ipro_input *input;
     struct ipro_call_graph graph;
     IPRO_SET(struct name) names[NAME_KINDS];
+    char *rest; /* a copy of the input's, if names were looked for there */
     const char *events;
     size_t position_count, line_column;
     uint64_t positions[MOST_POSITIONS], costs[MOST_EVENTS];
@@ -42,19 +43,61 @@ static const char *known(const char *name)
     return name && strcmp(name, "???") != 0 && *name ? name : NULL;
 }
 
-/* "(7) text" defines a name, and "(7)" uses it. */
-static int read_name(struct reader *reader, enum name_kind kind, char *text, const char **name)
+static const struct {
+    char key[6];
+    enum name_kind kind;
+    enum { OWN, CALLED, INLINED, JUMPED } role;
+} keys[] = {{"cfn", FUNCTION, CALLED},  {"cfi", FILE_NAME, CALLED}, {"fn", FUNCTION, OWN},
+            {"fi", FILE_NAME, INLINED}, {"fe", FILE_NAME, INLINED}, {"cob", OBJECT, CALLED},
+            {"fl", FILE_NAME, OWN},     {"ob", OBJECT, OWN},        {"cfl", FILE_NAME, CALLED},
+            {"jfi", FILE_NAME, JUMPED}, {"jfn", FUNCTION, JUMPED},  {"frfn", FUNCTION, JUMPED}};
+
+/* IPRO_COUNT_OF(keys) for any other. */
+static size_t find_key(const char *key)
+{
+    size_t i = 0;
+    while (i < IPRO_COUNT_OF(keys) && strcmp(keys[i].key, key) != 0)
+        i++;
+    return i;
+}
+
+/* "(7) text" defines a name, and "(7)" uses it. NULL if it is not known yet. */
+static const char *scan_name(struct reader *reader, enum name_kind kind, char *text)
 {
     char *at = (text = ipro_skip_blanks(text)) + 1;
     uint64_t number;
-    *name = text;
     if (*text != '(' || !ipro_scan_decimal(&at, &number) || *at != ')')
-        return 0;
+        return text;
     ipro_id id = IPRO_SET_ADD(reader->names[kind], .number = number);
     if (*(at = ipro_skip_blanks(at + 1)))
         reader->names[kind].items[id].text = at;
-    *name = reader->names[kind].items[id].text;
-    return *name ? 0 : ipro_bad_line(reader->input, "no name was given the number %ju", (uintmax_t)number);
+    return reader->names[kind].items[id].text;
+}
+
+/* Old versions use some names before they define them. */
+static void look_ahead_for_names(struct reader *reader)
+{
+    const struct ipro_input *input = reader->input;
+    size_t size = input->position < input->bytes.size ? input->bytes.size - input->position : 0;
+    struct ipro_input rest = {.bytes = {reader->rest = ipro_alloc(size + 1, 1), size}};
+    memcpy(reader->rest, input->bytes.start + input->bytes.size - size, size);
+    for (char *line, *value; (line = ipro_input_line(&rest, NULL));) {
+        if (!(value = strchr(line, '=')))
+            continue;
+        *value = '\0';
+        if (find_key(line) < IPRO_COUNT_OF(keys))
+            scan_name(reader, keys[find_key(line)].kind, value + 1);
+    }
+}
+
+static int read_name(struct reader *reader, enum name_kind kind, char *text, const char **name)
+{
+    if (!(*name = scan_name(reader, kind, text)) && !reader->rest) {
+        look_ahead_for_names(reader);
+        *name = scan_name(reader, kind, text);
+    }
+    *name = *name || kind == FUNCTION ? *name : "???"; /* and they never define some objects */
+    return *name ? 0 : ipro_bad_line(reader->input, "no name was given the number %.30s", text);
 }
 
 /* Decimal or hexadecimal, and absolute or relative to `*number`. */
@@ -99,8 +142,9 @@ static int read_costs(struct reader *reader, char *at)
         return 0;
     own_function(reader);
     reader->place.line = reader->line_column < MOST_POSITIONS ? (int64_t)reader->positions[reader->line_column] : 0;
-    double *costs = reader->callee ? ipro_graph_arc(&reader->graph, reader->place.function, reader->callee, reader->calls)
-                                   : ipro_graph_line(&reader->graph, reader->place);
+    double *costs = reader->callee
+                        ? ipro_graph_arc(&reader->graph, reader->place.function, reader->callee, reader->calls)
+                        : ipro_graph_line(&reader->graph, reader->place);
     for (size_t i = 0; i < count; i++) {
         costs[i] += (double)(int64_t)reader->costs[i];
         reader->sums[i] += reader->callee ? 0 : (double)(int64_t)reader->costs[i];
@@ -132,19 +176,9 @@ static void enter_source(struct reader *reader, const char *file)
 
 static int read_setting(struct reader *reader, const char *key, char *value)
 {
-    static const struct {
-        char key[6];
-        enum name_kind kind;
-        enum { OWN, CALLED, INLINED, JUMPED } role;
-    } keys[] = {{"cfn", FUNCTION, CALLED},  {"cfi", FILE_NAME, CALLED}, {"fn", FUNCTION, OWN},
-                {"fi", FILE_NAME, INLINED}, {"fe", FILE_NAME, INLINED}, {"cob", OBJECT, CALLED},
-                {"fl", FILE_NAME, OWN},     {"ob", OBJECT, OWN},        {"cfl", FILE_NAME, CALLED},
-                {"jfi", FILE_NAME, JUMPED}, {"jfn", FUNCTION, JUMPED},  {"frfn", FUNCTION, JUMPED}};
     if (strcmp(key, "calls") == 0)
         return read_call(reader, value);
-    size_t i = 0;
-    while (i < IPRO_COUNT_OF(keys) && strcmp(keys[i].key, key) != 0)
-        i++;
+    size_t i = find_key(key);
     if (i == IPRO_COUNT_OF(keys)) {
         if (strcmp(key, "jump") != 0 && strcmp(key, "jcnd") != 0 && strcmp(key, "rec") != 0)
             ipro_input_skip(reader->input);
@@ -235,7 +269,8 @@ static int read_line(struct reader *reader, char *line)
         return 0;
     }
     *end = '\0';
-    return separator == '=' ? read_setting(reader, line, end + 1) : read_header(reader, line, ipro_skip_blanks(end + 1));
+    return separator == '=' ? read_setting(reader, line, end + 1)
+                            : read_header(reader, line, ipro_skip_blanks(end + 1));
 }
 
 /* Callgrind's summary may be a little above the sum of its lines. */
@@ -254,8 +289,9 @@ static int check_whole(struct reader *reader)
         return ipro_bad_line(input, "the costs add up to %.0f, but the file gives %.0f as their total", sum,
                              reader->totals);
     if (!reader->has_totals && reader->has_summary && fabs(reader->summary - sum) > 1e-12 * sum)
-        ipro_profile_note(input->profile, IPRO_TOPIC_SKIPPED, "The costs in %s add up to %.0f, but its summary gives %.0f.",
-                          input->path, sum, reader->summary);
+        ipro_profile_note(input->profile, IPRO_TOPIC_SKIPPED,
+                          "The costs in %s add up to %.0f, but its summary gives %.0f.", input->path, sum,
+                          reader->summary);
     return 0;
 }
 
@@ -273,5 +309,6 @@ int ipro_callgrind_read(struct ipro_input *input)
     for (size_t kind = 0; kind < NAME_KINDS; kind++)
         ipro_set_free(&reader.names[kind].set);
     ipro_graph_free(&reader.graph);
+    free(reader.rest);
     return result;
 }
