@@ -52,7 +52,8 @@ def test_a_file_reads_the_same_plain_packed_piped_and_imported(ipro, name):
     assert by_path(json.loads(piped)["rows"]) == tree(profile)
     assert ipro("import", "input", "--from", name, "-o", "out.ipro").returncode == 0
     assert Profile(ipro, "out.ipro").rows("metrics") == profile.rows("metrics")
-    assert ipro.output("report", "input") and ipro.output("report", "input", "--format", "html")
+    assert ipro.output("report", "input")
+    assert ipro.output("report", "input", "--format", "html")
 
 
 @pytest.mark.parametrize("name", TEXTS)
@@ -110,7 +111,8 @@ def test_stray_lines_are_counted(ipro, name):
     profile = saved(ipro, text + "Job 7 has ended.\nBye!\n")
     warning = f"Skipped 2 lines of input that did not fit its format; the first is line {text.count(chr(10)) + 1}."
     process = ipro("report", "input", "--view", "tree", "--format", "json")
-    assert warning in process.stderr and warning in " ".join(ipro.output("report", profile.file).split())
+    assert warning in process.stderr
+    assert warning in " ".join(ipro.output("report", profile.file).split())
     assert by_path(json.loads(process.stdout)["rows"]) == pytest.approx(totals)
 
 
@@ -126,7 +128,9 @@ def test_limits(ipro):
 @pytest.mark.parametrize(("separator", "point"), [(";", ","), (",", ","), ("\t", ".")])
 def test_a_table_that_a_spreadsheet_saved(ipro, separator, point):
     def resaved(text):
-        rows = [[re.sub(r"(?<=\d)\.(?=\d)", point, cell.strip()) for cell in line.split(",")] for line in text.splitlines()]
+        rows = [
+            [re.sub(r"(?<=\d)\.(?=\d)", point, cell.strip()) for cell in line.split(",")] for line in text.splitlines()
+        ]
         stream = io.StringIO()
         csv.writer(stream, delimiter=separator).writerows([*rows, [""] * 4])
         return stream.getvalue()
@@ -148,7 +152,13 @@ def test_arcs_stay_exact_and_the_tree_is_labelled(ipro):
     flat = {row["name"]: (row["self"], row["total"]) for row in profile.rows("flat")}
     assert flat == {"main": (10, 200), "even": (40, 190), "odd": (50, 190), "leaf": (100, 100)}
     arcs = {(row["caller"], row["name"]): row["total"] for row in profile.rows("callers", "--metric", "Dr")}
-    assert arcs == {("main", "even"): 19, ("even", "odd"): 24, ("odd", "even"): 9, ("even", "leaf"): 3, ("odd", "leaf"): 7}
+    assert arcs == {
+        ("main", "even"): 19,
+        ("even", "odd"): 24,
+        ("odd", "even"): 9,
+        ("even", "leaf"): 3,
+        ("odd", "leaf"): 7,
+    }
     assert {row["name"]: row["count"] for row in profile.rows("calls")} == {"even": 2, "odd": 2, "leaf": 4}
     assert {row["line"]: row["self"] for row in profile.rows("lines") if row["name"] == "leaf"} == {1: 60, 2: 40}
     assert profile.meta("tree")["stacks"] == "estimated"
