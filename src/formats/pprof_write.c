@@ -25,7 +25,7 @@ enum {
 };
 enum { TYPE_NAME = 1, TYPE_UNIT };
 enum { SAMPLE_LOCATIONS = 1, SAMPLE_VALUES, SAMPLE_LABEL };
-enum { LABEL_KEY = 1, LABEL_TEXT };
+enum { LABEL_KEY = 1, LABEL_TEXT, LABEL_NUMBER, LABEL_UNIT };
 enum { MAPPING_ID = 1, MAPPING_LIMIT = 3, MAPPING_FILE = 5, MAPPING_BUILD_ID, MAPPING_HAS_FUNCTIONS, MAPPING_END = 11 };
 enum { LOCATION_ID = 1, LOCATION_MAPPING, LOCATION_ADDRESS, LOCATION_LINE };
 enum { LINE_FUNCTION = 1, LINE_NUMBER };
@@ -115,10 +115,12 @@ static void put_type(struct writer *writer, unsigned field, ipro_id id)
     int exponent = ipro_rounder_for(&writer->tree, id).exponent;
     message type = {0};
     put_text(writer, &type, TYPE_NAME, metric->name);
-    put_text(writer, &type, TYPE_UNIT,
-             exponent == IPRO_NANO && strcmp(metric->unit, "s") == 0 ? "nanoseconds"
-             : exponent ? ipro_intern_format(&writer->tree.strings, "1e%d %s", exponent, metric->unit)
-                        : metric->unit);
+    const char *unit = metric->unit; /* pprof prints it straight after a number */
+    if (exponent == IPRO_NANO)
+        unit = ipro_intern_format(&writer->tree.strings, "nano%s", strcmp(unit, "s") == 0 ? "seconds" : unit);
+    else if (exponent)
+        unit = ipro_intern_format(&writer->tree.strings, "*1e%d*%s", exponent, unit);
+    put_text(writer, &type, TYPE_UNIT, unit);
     put_message(&writer->whole, field, &type);
 }
 
@@ -146,11 +148,16 @@ static void put_label(struct writer *writer, message *sample, const char *key, c
     put_message(sample, SAMPLE_LABEL, &label);
 }
 
-/* As text, since pprof drops a numeric label of 0. */
+/* With a unit, since pprof drops a label of 0 that has none. */
 static void put_id_label(struct writer *writer, message *sample, const char *key, int64_t id)
 {
-    if (id >= 0)
-        put_label(writer, sample, key, ipro_show_exactly((double)id).text);
+    message label = {0};
+    if (id < 0)
+        return;
+    put_text(writer, &label, LABEL_KEY, key);
+    put_number(&label, LABEL_NUMBER, (uint64_t)id);
+    put_text(writer, &label, LABEL_UNIT, "count");
+    put_message(sample, SAMPLE_LABEL, &label);
 }
 
 static void put_labels(struct writer *writer, message *sample, const struct sample *place)
@@ -213,6 +220,12 @@ static void put_samples(struct writer *writer)
     free(amounts);
 }
 
+/* Frames of no module get one too, since pprof complains of a profile without any. */
+static uint64_t mapping_of(ipro_id module)
+{
+    return (uint64_t)module + 1;
+}
+
 static void put_line(struct writer *writer, message *location, const struct chain *chain)
 {
     const struct ipro_profile *profile = writer->tree.profile;
@@ -238,7 +251,7 @@ static void put_locations(struct writer *writer, uint64_t *limits)
         limits[module] = address >= limits[module] ? address + 1 : limits[module];
         message location = {0};
         put_number(&location, LOCATION_ID, id);
-        put_number(&location, LOCATION_MAPPING, module);
+        put_number(&location, LOCATION_MAPPING, mapping_of(module));
         put_number(&location, LOCATION_ADDRESS, address);
         for (ipro_id link = id; link; link = writer->chains.items[link].host)
             put_line(writer, &location, &writer->chains.items[link]);
@@ -250,9 +263,9 @@ static void put_mapping(struct writer *writer, ipro_id id, uint64_t limit)
 {
     const struct ipro_module *module = &writer->tree.profile->modules.items[id];
     message mapping = {0};
-    put_number(&mapping, MAPPING_ID, id);
+    put_number(&mapping, MAPPING_ID, mapping_of(id));
     put_number(&mapping, MAPPING_LIMIT, limit);
-    put_text(writer, &mapping, MAPPING_FILE, module->file ? module->file : module->name);
+    put_text(writer, &mapping, MAPPING_FILE, module->file ? module->file : id ? module->name : IPRO_NO_MODULE);
     put_text(writer, &mapping, MAPPING_BUILD_ID, module->build_id);
     for (unsigned flag = MAPPING_HAS_FUNCTIONS; flag < MAPPING_END; flag++) /* so pprof looks nothing up again */
         put_number(&mapping, flag, 1);
@@ -264,8 +277,8 @@ static void put_mappings(struct writer *writer, const uint64_t *limits)
 {
     const struct ipro_profile *profile = writer->tree.profile;
     for (int is_library = 0; is_library <= 1; is_library++) {
-        for (ipro_id id = 1; id < profile->modules.count; id++) {
-            const char *name = profile->modules.items[id].name;
+        for (ipro_id id = 0; id < profile->modules.count; id++) {
+            const char *name = id ? profile->modules.items[id].name : IPRO_NO_MODULE;
             if (limits[id] && (name[0] == '[' || strstr(name, ".so")) == is_library)
                 put_mapping(writer, id, limits[id]);
         }
