@@ -23,7 +23,7 @@ bool ipro_metric_adds_up(const struct ipro_metric *metric)
 void ipro_tally_add(struct ipro_tally *tally, const struct ipro_metric *metric, double value)
 {
     double known = tally->value;
-    tally->value = tally->count++ == 0                    ? value
+    tally->value = tally->count++ == 0                   ? value
                    : strcmp(metric->combine, "sum") == 0 ? known + value
                    : strcmp(metric->combine, "min") == 0 ? fmin(known, value)
                    : strcmp(metric->combine, "max") == 0 ? fmax(known, value)

@@ -20,10 +20,10 @@ static bool is_time(const char *name)
 /* A name lists what was done to the values, the last first. json-split has only the aliases. */
 static const char *combination_of(const char *name, bool is_aggregatable)
 {
-    static const char *const marks[][2] = {{"min#", "min"}, {"max#", "max"},  {"avg#", "mean"},     {"any#", "max"},
-                                           {"Min ", "min"}, {"Max ", "max"},  {"Avg ", "mean"},     {"ratio#", "mean"},
-                                           {"sum#", "sum"}, {"scale#", "sum"}, {"inclusive#", "sum"}, {"Total ", "sum"},
-                                           {"Calls", "sum"}, {"iteration#", "max"}, {"variance#", "mean"}};
+    static const char *const marks[][2] = {
+        {"min#", "min"},       {"max#", "max"},   {"avg#", "mean"},   {"any#", "max"},       {"Min ", "min"},
+        {"Max ", "max"},       {"Avg ", "mean"},  {"ratio#", "mean"}, {"sum#", "sum"},       {"scale#", "sum"},
+        {"inclusive#", "sum"}, {"Total ", "sum"}, {"Calls", "sum"},   {"iteration#", "max"}, {"variance#", "mean"}};
     for (size_t i = 0; i < IPRO_COUNT_OF(marks); i++)
         if (ipro_starts_with(name, marks[i][0]))
             return marks[i][1];
@@ -35,9 +35,9 @@ struct ipro_caliper_metric ipro_caliper_metric(struct ipro_profile *profile, con
 {
     if (strcmp(name, "mpi.rank") == 0 || strstr(name, "aggregate.slot") || strcmp(name, "Node order") == 0)
         return (struct ipro_caliper_metric){0};
-    struct ipro_unit own = ipro_ends_with(name, ".ns")                ? (struct ipro_unit){"ns", 1}
+    struct ipro_unit own = ipro_ends_with(name, ".ns")              ? (struct ipro_unit){"ns", 1}
                            : !unit && ipro_ends_with(name, "count") ? (struct ipro_unit){"count", 1}
-                                                                      : ipro_unit_named(unit);
+                                                                    : ipro_unit_named(unit);
     bool is_inclusive = strstr(name, "inclusive") || strstr(name, "(inc)") || ipro_ends_with(name, " time/rank") ||
                         strcmp(name, "Total time") == 0 || ipro_starts_with(name, "any#");
     struct ipro_metric metric = {name, own.name, combination_of(name, is_aggregatable), is_inclusive};
@@ -83,7 +83,8 @@ static ipro_id find_main_metric(const struct ipro_profile *profile)
 
 static ipro_id find_visits(const struct ipro_profile *profile)
 {
-    static const char *const names[] = {"sum#sum#rc.count", "sum#rc.count", "sum#region.count", "sum#sum#region.count", "Calls"};
+    static const char *const names[] = {"sum#sum#rc.count", "sum#rc.count", "sum#region.count", "sum#sum#region.count",
+                                        "Calls"};
     ipro_id found = 0;
     for (size_t i = 0; !found && i < IPRO_COUNT_OF(names); i++)
         found = ipro_profile_find_metric(profile, names[i]);

@@ -36,6 +36,7 @@ int ipro_cube_read_trees(struct ipro_cube *cube);
 int ipro_cube_read_metric(struct ipro_cube *cube, size_t element);
 
 #define ipro_cube_bad_element(cube, element, ...) \
-    (ipro_input_blame((cube)->input, "anchor.xml, line", (cube)->xml.elements.items[element].line, __VA_ARGS__), -EINVAL)
+    (ipro_input_blame((cube)->input, "anchor.xml, line", (cube)->xml.elements.items[element].line, __VA_ARGS__), \
+     -EINVAL)
 
 #endif

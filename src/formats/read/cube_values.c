@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: MIT */
-/* A metric's index names rows by their places in a walk of the call tree, and its data has a value for each location. */
+/* A metric's index names rows by their places in a walk of the call tree, and its data has a value for each location.
+ */
 #include "formats/read/cube.h"
 
 #include <math.h>
@@ -13,11 +14,17 @@ static const struct type {
     enum { REAL, SIGNED, UNSIGNED } kind;
     const char *combine;
 } types[] = {
-    {",DOUBLE,FLOAT,", 8, REAL, "sum"}, {",MINDOUBLE,", 8, REAL, "min"}, {",MAXDOUBLE,", 8, REAL, "max"},
-    {",INT64,INTEGER,SIGNED INTEGER,", 8, SIGNED, "sum"}, {",UINT64,UNSIGNED INTEGER,", 8, UNSIGNED, "sum"},
-    {",INT32,INT,SIGNED INT,", 4, SIGNED, "sum"}, {",UINT32,UNSIGNED INT,", 4, UNSIGNED, "sum"},
-    {",INT16,SHORT INT,SIGNED SHORT INT,", 2, SIGNED, "sum"}, {",UINT16,UNSIGNED SHORT INT,", 2, UNSIGNED, "sum"},
-    {",INT8,", 1, SIGNED, "sum"}, {",UINT8,CHAR,", 1, UNSIGNED, "sum"},
+    {",DOUBLE,FLOAT,", 8, REAL, "sum"},
+    {",MINDOUBLE,", 8, REAL, "min"},
+    {",MAXDOUBLE,", 8, REAL, "max"},
+    {",INT64,INTEGER,SIGNED INTEGER,", 8, SIGNED, "sum"},
+    {",UINT64,UNSIGNED INTEGER,", 8, UNSIGNED, "sum"},
+    {",INT32,INT,SIGNED INT,", 4, SIGNED, "sum"},
+    {",UINT32,UNSIGNED INT,", 4, UNSIGNED, "sum"},
+    {",INT16,SHORT INT,SIGNED SHORT INT,", 2, SIGNED, "sum"},
+    {",UINT16,UNSIGNED SHORT INT,", 2, UNSIGNED, "sum"},
+    {",INT8,", 1, SIGNED, "sum"},
+    {",UINT8,CHAR,", 1, UNSIGNED, "sum"},
 };
 
 struct metric {
@@ -42,7 +49,8 @@ static size_t *nodes_by_position(const struct ipro_cube *cube, const char *order
             found[nodes[node].id] = node;
         else if (strcmp(order, "EXCLUSIVE") == 0 || (strcmp(order, "INCLUSIVE") == 0 && !nodes[node].parent))
             found[position++] = node;
-        for (size_t child = nodes[node].first_child; child && strcmp(order, "INCLUSIVE") == 0; child = nodes[child].next)
+        for (size_t child = nodes[node].first_child; child && strcmp(order, "INCLUSIVE") == 0;
+             child = nodes[child].next)
             found[position++] = child;
     }
     return found;
@@ -53,18 +61,24 @@ static int read_index(struct metric *metric, struct ipro_cube_member member)
     const struct ipro_input *input = metric->cube->input;
     char *bytes = input->bytes.start + member.offset;
     size_t nodes = metric->cube->nodes.count - 1, count = nodes;
-    if (member.size < INDEX_HEADER_BYTES || !ipro_after(bytes, "CUBEX.INDEX") || (bytes[KIND_AT] != SPARSE && bytes[KIND_AT] != DENSE))
+    if (member.size < INDEX_HEADER_BYTES || !ipro_after(bytes, "CUBEX.INDEX") ||
+        (bytes[KIND_AT] != SPARSE && bytes[KIND_AT] != DENSE))
         return ipro_bad_byte(input, member.offset, "a metric's index is missing or damaged");
     metric->is_big_endian = bytes[ORDER_AT] == 0;
     const char *list = bytes[KIND_AT] == SPARSE ? bytes + INDEX_HEADER_BYTES + 4 : NULL;
-    if (list && (member.size < INDEX_HEADER_BYTES + 4 ||
-                 (count = ipro_word_at(list - 4, 4, metric->is_big_endian)) > (member.size - INDEX_HEADER_BYTES - 4) / 4))
+    if (list && (member.size < INDEX_HEADER_BYTES + 4 || (count = ipro_word_at(list - 4, 4, metric->is_big_endian)) >
+                                                             (member.size - INDEX_HEADER_BYTES - 4) / 4))
         return ipro_bad_byte(input, member.offset, "%s is cut short", member.name);
     size_t *node_at = nodes_by_position(metric->cube, metric->order);
-    for (size_t i = 0, position; i < count && (position = list ? ipro_word_at(list + 4 * i, 4, metric->is_big_endian) : i) < nodes && node_at[position]; i++)
+    for (size_t i = 0, position;
+         i < count && (position = list ? ipro_word_at(list + 4 * i, 4, metric->is_big_endian) : i) < nodes &&
+         node_at[position];
+         i++)
         IPRO_PUSH(metric->listed, node_at[position]);
     free(node_at);
-    return metric->listed.count == count ? 0 : ipro_bad_byte(input, member.offset, "%s names a call that is not in the tree", member.name);
+    return metric->listed.count == count
+               ? 0
+               : ipro_bad_byte(input, member.offset, "%s names a call that is not in the tree", member.name);
 }
 
 static int inflate_rows(struct metric *metric, struct ipro_cube_member member, size_t row_bytes)
@@ -117,10 +131,10 @@ static double value_at(const struct metric *metric, size_t node, size_t location
     size_t spare_bits = 64 - 8 * type->bytes;
     double real;
     memcpy(&real, &word, sizeof real);
-    return type->kind == REAL     ? real
-           : type->kind == SIGNED ? (double)((int64_t)(word << spare_bits) >> spare_bits)
+    return type->kind == REAL        ? real
+           : type->kind == SIGNED    ? (double)((int64_t)(word << spare_bits) >> spare_bits)
            : word > ~UINT64_C(0x400) ? 0
-                                  : (double)word;
+                                     : (double)word;
 }
 
 /* A least or largest value is 0 or absurd where there was no visit. */
@@ -128,7 +142,8 @@ static void store_values(const struct metric *metric)
 {
     const struct ipro_cube *cube = metric->cube;
     struct ipro_profile *profile = cube->input->profile;
-    bool is_sum = strcmp(metric->type->combine, "sum") == 0, is_inclusive = is_sum && strcmp(metric->order, "INCLUSIVE") == 0;
+    bool is_sum = strcmp(metric->type->combine, "sum") == 0,
+         is_inclusive = is_sum && strcmp(metric->order, "INCLUSIVE") == 0;
     double *own = ipro_alloc(cube->location_count, sizeof *own);
     ipro_tallies extremes;
     ipro_tallies_init(&extremes);
@@ -136,14 +151,17 @@ static void store_values(const struct metric *metric)
         bool has_row = metric->rows[node];
         for (size_t i = 0; has_row && i < cube->location_count; i++)
             own[i] = value_at(metric, node, i);
-        for (size_t child = cube->nodes.items[node].first_child; is_inclusive && child; child = cube->nodes.items[child].next)
+        for (size_t child = cube->nodes.items[node].first_child; is_inclusive && child;
+             child = cube->nodes.items[child].next)
             for (size_t i = 0; metric->rows[child] && i < cube->location_count; i++, has_row = true)
                 own[i] -= value_at(metric, child, i);
         for (size_t i = 0; has_row && i < cube->location_count; own[i++] = 0) {
             if (own[i] != 0 && is_sum)
-                ipro_add_value(profile, cube->nodes.items[node].stack, cube->locations[i], metric->id, own[i] / metric->divisor);
+                ipro_add_value(profile, cube->nodes.items[node].stack, cube->locations[i], metric->id,
+                               own[i] / metric->divisor);
             else if (own[i] != 0 && fabs(own[i]) < 1e300)
-                ipro_tallies_add(&extremes, profile, cube->nodes.items[node].stack, cube->locations[i], metric->id, own[i] / metric->divisor);
+                ipro_tallies_add(&extremes, profile, cube->nodes.items[node].stack, cube->locations[i], metric->id,
+                                 own[i] / metric->divisor);
         }
     }
     ipro_tallies_store(&extremes, profile);
@@ -163,10 +181,12 @@ int ipro_cube_read_metric(struct ipro_cube *cube, size_t element)
 {
     const struct ipro_xml *xml = &cube->xml;
     struct ipro_profile *profile = cube->input->profile;
-    const char *name = ipro_xml_child_text(xml, element, "uniq_name"), *order = ipro_xml_attribute(xml, element, "type"),
-               *id = ipro_xml_attribute(xml, element, "id"), *state = ipro_xml_child_text(xml, element, "val");
+    const char *name = ipro_xml_child_text(xml, element, "uniq_name"),
+               *order = ipro_xml_attribute(xml, element, "type"), *id = ipro_xml_attribute(xml, element, "id"),
+               *state = ipro_xml_child_text(xml, element, "val");
     struct ipro_unit unit = ipro_unit_named(ipro_xml_child_text(xml, element, "uom"));
-    struct metric metric = {cube, type_named(cube, ipro_xml_child_text(xml, element, "dtype")), order ? order : "EXCLUSIVE", .divisor = unit.divisor};
+    struct metric metric = {cube, type_named(cube, ipro_xml_child_text(xml, element, "dtype")),
+                            order ? order : "EXCLUSIVE", .divisor = unit.divisor};
     if (!name || !id || ipro_profile_find_metric(profile, name))
         return ipro_cube_bad_element(cube, element, "the metric lacks an id, or a uniq_name of its own");
     if (profile->metrics.count > IPRO_MAX_INPUT_METRICS)
@@ -174,10 +194,12 @@ int ipro_cube_read_metric(struct ipro_cube *cube, size_t element)
     if (state && strcmp(state, "VOID") == 0)
         return 0;
     if (!metric.type || strstr(metric.order, "DERIVED")) {
-        ipro_profile_note(profile, "imported", "Metrics that are formulas, or whose values have several parts, are left out.");
+        ipro_profile_note(profile, "imported",
+                          "Metrics that are formulas, or whose values have several parts, are left out.");
         return 0;
     }
-    metric.id = ipro_profile_declare_metric(profile, (struct ipro_metric){name, unit.name, metric.type->combine, strcmp(metric.type->combine, "sum") != 0});
+    metric.id = ipro_profile_declare_metric(
+        profile, (struct ipro_metric){name, unit.name, metric.type->combine, strcmp(metric.type->combine, "sum") != 0});
     struct ipro_cube_member index = ipro_cube_member(cube, ipro_intern_format(&cube->names, "%s.index", id)),
                             data = ipro_cube_member(cube, ipro_intern_format(&cube->names, "%s.data", id));
     if (index.size == 0 && data.size == 0)

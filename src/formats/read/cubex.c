@@ -20,7 +20,8 @@ static int list_members(struct ipro_cube *cube)
         if (input->bytes.size - at < BLOCK_BYTES)
             return ipro_bad_byte(input, at, "the archive ends within a header");
         size_t size = strtoull(memcpy(digits, header + SIZE_AT, SIZE_BYTES), &end, 8);
-        const char *name = ipro_intern_format(&cube->names, "%.*s", NAME_BYTES - 2, header + (ipro_after(header, "./") ? 2 : 0));
+        const char *name =
+            ipro_intern_format(&cube->names, "%.*s", NAME_BYTES - 2, header + (ipro_after(header, "./") ? 2 : 0));
         if (end == digits || size > input->bytes.size - (at += BLOCK_BYTES))
             return ipro_bad_byte(input, at, "the archive ends within '%s'", name);
         IPRO_SET_ADD(cube->members, name, at, size);
@@ -51,7 +52,8 @@ static int read_anchor(struct ipro_cube *cube)
     struct ipro_bytes text = {0};
     if (member.size == 0)
         return ipro_bad_byte(input, input->bytes.size, "the archive has no anchor.xml, which comes last in a .cubex");
-    int result = ipro_is_gzip(start, member.size) ? ipro_input_inflate(input, start, member.size, member.offset, &text) : 0;
+    int result =
+        ipro_is_gzip(start, member.size) ? ipro_input_inflate(input, start, member.size, member.offset, &text) : 0;
     if (result != 0)
         return result;
     if (!text.start)
@@ -86,12 +88,15 @@ static void finish(struct ipro_cube *cube)
     ipro_id time = ipro_profile_find_metric(profile, "time");
     ipro_make_main_metric(profile, time);
     ipro_profile_set_text(profile, IPRO_KEY_STACKS, IPRO_STACKS_ARE_REGIONS);
-    for (size_t node = 1; node < cube->nodes.count && profile->metrics.count > 1 && ipro_metric_adds_up(&profile->metrics.items[1]); node++)
+    for (size_t node = 1;
+         node < cube->nodes.count && profile->metrics.count > 1 && ipro_metric_adds_up(&profile->metrics.items[1]);
+         node++)
         ipro_add_value(profile, cube->nodes.items[node].stack, *cube->locations, 1, 0); /* so that each has a row */
     if (time && ipro_metric_adds_up(&profile->metrics.items[1]))
-        ipro_add_stacks_as_regions(profile, (struct ipro_region_metrics){1, ipro_profile_find_metric(profile, "visits"),
-                                                                          ipro_profile_find_metric(profile, "min_time"),
-                                                                          ipro_profile_find_metric(profile, "max_time")});
+        ipro_add_stacks_as_regions(profile,
+                                   (struct ipro_region_metrics){1, ipro_profile_find_metric(profile, "visits"),
+                                                                ipro_profile_find_metric(profile, "min_time"),
+                                                                ipro_profile_find_metric(profile, "max_time")});
 }
 
 int ipro_cubex_read(struct ipro_input *input)

@@ -13,7 +13,15 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { HEADER_BYTES = 20, HISTOGRAM = 0, ARC = 1, HISTOGRAM_BYTES = 40, ARC_BYTES = 20, WIDEST_BIN = 64, MOST_TRIED_FILES = 2000 };
+enum {
+    HEADER_BYTES = 20,
+    HISTOGRAM = 0,
+    ARC = 1,
+    HISTOGRAM_BYTES = 40,
+    ARC_BYTES = 20,
+    WIDEST_BIN = 64,
+    MOST_TRIED_FILES = 2000
+};
 
 struct bin {
     uint64_t start, end;
@@ -41,11 +49,14 @@ static int read_histogram(const struct ipro_input *input, size_t *at, struct rec
     const char *header = input->bytes.start + *at;
     uint64_t low = ipro_word_at(header, 8, false), high = ipro_word_at(header + 8, 8, false),
              count = ipro_word_at(header + 16, 4, false), rate = ipro_word_at(header + 20, 4, false);
-    if (count > (input->bytes.size - (*at += HISTOGRAM_BYTES)) / 2 || rate == 0 || high <= low || (high - low) / WIDEST_BIN > count)
+    if (count > (input->bytes.size - (*at += HISTOGRAM_BYTES)) / 2 || rate == 0 || high <= low ||
+        (high - low) / WIDEST_BIN > count)
         return ipro_bad_byte(input, *at, "the histogram is cut short, or is not of a 64-bit program");
     for (uint64_t i = 0; i < count; i++, *at += 2) {
-        double samples = (double)ipro_word_at(input->bytes.start + *at, 2, false), width = (double)(high - low) / (double)count;
-        uint64_t start = low + (uint64_t)(width * (double)i + 0.5), end = low + (uint64_t)(width * (double)(i + 1) + 0.5);
+        double samples = (double)ipro_word_at(input->bytes.start + *at, 2, false),
+               width = (double)(high - low) / (double)count;
+        uint64_t start = low + (uint64_t)(width * (double)i + 0.5),
+                 end = low + (uint64_t)(width * (double)(i + 1) + 0.5);
         if (samples > 0)
             IPRO_PUSH(records->bins, {start, end > start ? end : start + 1, samples, samples / (double)rate});
     }
@@ -66,10 +77,13 @@ static int read_records(const struct ipro_input *input, struct records *records)
             result = read_histogram(input, &at, records);
             continue;
         }
-        IPRO_PUSH(records->arcs, {ipro_word_at(record + 1, 8, false), ipro_word_at(record + 9, 8, false), (double)ipro_word_at(record + 17, 4, false)});
+        IPRO_PUSH(records->arcs, {ipro_word_at(record + 1, 8, false), ipro_word_at(record + 9, 8, false),
+                                  (double)ipro_word_at(record + 17, 4, false)});
         at += ARC_BYTES;
     }
-    return result == 0 && records->end_of_code == 0 ? ipro_bad_byte(input, input->bytes.size, "the file ends before its histogram") : result;
+    return result == 0 && records->end_of_code == 0
+               ? ipro_bad_byte(input, input->bytes.size, "the file ends before its histogram")
+               : result;
 }
 
 /* The histogram ends where the program's code does. */
@@ -81,10 +95,12 @@ static int open_if_it_ran(struct ipro_binary *binary, const char *path, uint64_t
     GElf_Shdr section;
     if (fd < 0)
         return -1;
-    if (ipro_elf_section(binary->elf, ".fini", &section) && end_of_code - (section.sh_addr + section.sh_size) < ROUNDING)
+    if (ipro_elf_section(binary->elf, ".fini", &section) &&
+        end_of_code - (section.sh_addr + section.sh_size) < ROUNDING)
         return fd;
     for (int i = 0; gelf_getphdr(binary->elf, i, &segment); i++)
-        if (segment.p_type == PT_LOAD && segment.p_flags & PF_X && end_of_code - (segment.p_vaddr + segment.p_memsz) < ROUNDING)
+        if (segment.p_type == PT_LOAD && segment.p_flags & PF_X &&
+            end_of_code - (segment.p_vaddr + segment.p_memsz) < ROUNDING)
             return fd;
     ipro_binary_close(binary);
     close(fd);
@@ -139,12 +155,16 @@ static void find_names(struct names *names, const struct records *records, const
         IPRO_PUSH(names->addresses, i % 2 ? records->arcs.items[i / 2].callee : records->arcs.items[i / 2].caller);
     ipro_sort(names->addresses.items, names->addresses.count, sizeof(uint64_t), lowest_first, NULL);
     names->symbols = ipro_alloc(names->addresses.count, sizeof *names->symbols);
-    names->is_fortran = ipro_symbols_find(binary, (struct ipro_addresses){names->addresses.items, names->addresses.count}, names->symbols).uses_fortran;
+    names->is_fortran =
+        ipro_symbols_find(binary, (struct ipro_addresses){names->addresses.items, names->addresses.count},
+                          names->symbols)
+            .uses_fortran;
 }
 
 static const struct ipro_symbol *symbol_at(const struct names *names, uint64_t address)
 {
-    return &names->symbols[ipro_addresses_from((struct ipro_addresses){names->addresses.items, names->addresses.count}, address)];
+    return &names->symbols[ipro_addresses_from((struct ipro_addresses){names->addresses.items, names->addresses.count},
+                                               address)];
 }
 
 static ipro_id function_at(const struct names *names, uint64_t address)
@@ -179,7 +199,8 @@ static void add_bin(struct ipro_call_graph *graph, const struct names *names, co
     }
 }
 
-static void store(struct ipro_profile *profile, const struct records *records, const struct ipro_binary *binary, const char *executable)
+static void store(struct ipro_profile *profile, const struct records *records, const struct ipro_binary *binary,
+                  const char *executable)
 {
     struct names names = {.profile = profile, .executable = executable};
     struct ipro_call_graph graph;
@@ -195,7 +216,8 @@ static void store(struct ipro_profile *profile, const struct records *records, c
         ipro_graph_arc(&graph, caller, function_at(&names, arc->callee), arc->calls);
     }
     ipro_graph_store(&graph, profile, false);
-    ipro_profile_note(profile, "imported", "gprof sees only the executable's own code; time in libraries is in no figure.");
+    ipro_profile_note(profile, "imported",
+                      "gprof sees only the executable's own code; time in libraries is in no figure.");
     ipro_graph_free(&graph);
     free(names.addresses.items);
     free(names.symbols);
@@ -216,8 +238,10 @@ int ipro_gmon_read(struct ipro_input *input)
         ipro_binary_close(&binary);
         close(fd);
     } else if (result == 0) {
-        result = executable ? ipro_refuse(input->error, remedy, "%s is not the executable of %s", executable, input->path)
-                            : ipro_refuse(input->error, remedy, "%s holds no names, and no one executable beside it fits it", input->path);
+        result = executable
+                     ? ipro_refuse(input->error, remedy, "%s is not the executable of %s", executable, input->path)
+                     : ipro_refuse(input->error, remedy, "%s holds no names, and no one executable beside it fits it",
+                                   input->path);
     }
     free(found);
     free(records.bins.items);

@@ -23,7 +23,8 @@ static struct words words_of(const struct ipro_input *input)
 {
     for (size_t form = 0; form < 4; form++) {
         struct words words = {input, form < 2 ? 8 : 4, form % 2, input->bytes.size / (form < 2 ? 8 : 4)};
-        if (words.count > VERSION_AT && word(&words, 0) == 0 && word(&words, 1) == 3 && word(&words, VERSION_AT) <= JAVA)
+        if (words.count > VERSION_AT && word(&words, 0) == 0 && word(&words, 1) == 3 &&
+            word(&words, VERSION_AT) <= JAVA)
             return words;
     }
     return (struct words){0};
@@ -53,7 +54,8 @@ static void read_mapping(struct ipro_mapped_code *code, char *at)
 {
     struct ipro_code_mapping mapping = {0};
     at = ipro_skip_blanks(at);
-    if (!ipro_scan_hex(&at, &mapping.start) || *at++ != '-' || !ipro_scan_hex(&at, &mapping.end) || strlen(at) < 6 || at[3] != 'x')
+    if (!ipro_scan_hex(&at, &mapping.start) || *at++ != '-' || !ipro_scan_hex(&at, &mapping.end) || strlen(at) < 6 ||
+        at[3] != 'x')
         return;
     at += 6;
     if (!ipro_scan_hex(&at, &mapping.offset))
@@ -78,7 +80,8 @@ static void read_java_name(struct ipro_mapped_code *code, struct ipro_profile *p
 }
 
 /* Every address but the first is one to return to. The second may repeat the first, from the signal's frame. */
-static ipro_id visit_record(const struct words *words, size_t record, struct ipro_mapped_code *code, struct ipro_profile *profile)
+static ipro_id visit_record(const struct words *words, size_t record, struct ipro_mapped_code *code,
+                            struct ipro_profile *profile)
 {
     bool is_java = word(words, VERSION_AT) == JAVA;
     ipro_id stack = 0;
@@ -112,7 +115,8 @@ int ipro_gperftools_read(struct ipro_input *input)
     for (size_t record = HEADER_WORDS; record < end; record += 2 + word(&words, record + 1))
         visit_record(&words, record, &code, NULL);
     ipro_mapped_code_name(&code, input);
-    ipro_id time = ipro_profile_add_metric(profile, IPRO_METRIC_CPU_TIME, "s"), samples = ipro_profile_add_metric(profile, IPRO_METRIC_SAMPLES, "count");
+    ipro_id time = ipro_profile_add_metric(profile, IPRO_METRIC_CPU_TIME, "s"),
+            samples = ipro_profile_add_metric(profile, IPRO_METRIC_SAMPLES, "count");
     for (size_t record = HEADER_WORDS; record < end; record += 2 + word(&words, record + 1)) {
         ipro_id stack = visit_record(&words, record, &code, profile);
         double count = (double)word(&words, record);

@@ -17,7 +17,7 @@ struct ipro_bytes {
 
 struct ipro_input {
     const char *path;
-    const char *executable; /* of the run, if the user named it */
+    const char *executable;  /* of the run, if the user named it */
     struct ipro_bytes bytes; /* a reader may write in them */
     struct ipro_profile *profile;
     struct ipro_error *error;

@@ -27,7 +27,8 @@ void ipro_mapped_code_init(struct ipro_mapped_code *code);
 void ipro_mapped_code_free(struct ipro_mapped_code *code);
 /* Gives frames to each address that has none. A binary that is not the one that was mapped is not used. */
 void ipro_mapped_code_name(struct ipro_mapped_code *code, const struct ipro_input *input);
-ipro_id ipro_mapped_code_extend(const struct ipro_mapped_code *code, struct ipro_profile *profile, ipro_id stack, ipro_id address);
+ipro_id ipro_mapped_code_extend(const struct ipro_mapped_code *code, struct ipro_profile *profile, ipro_id stack,
+                                ipro_id address);
 
 /* Gives the descriptor to close after the binary, or -1 if that is no ELF file. */
 int ipro_open_code(struct ipro_binary *binary, const char *path);

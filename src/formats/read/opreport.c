@@ -35,8 +35,15 @@ static void read_heading(struct reader *reader, char *line)
     static const struct {
         const char *title;
         enum column column;
-    } titles[] = {{"samples", SAMPLES}, {"%", PERCENT}, {"linenr info", PLACE}, {"image name", IMAGE}, {"app name", APPLICATION},
-                  {"symbol name", SYMBOL}, {"cum. samples", UNUSED}, {"cum. %", UNUSED}, {"vma", UNUSED}};
+    } titles[] = {{"samples", SAMPLES},
+                  {"%", PERCENT},
+                  {"linenr info", PLACE},
+                  {"image name", IMAGE},
+                  {"app name", APPLICATION},
+                  {"symbol name", SYMBOL},
+                  {"cum. samples", UNUSED},
+                  {"cum. %", UNUSED},
+                  {"vma", UNUSED}};
     reader->is_by_image = strchr(line, '|');
     for (char *at = line; *(at += strspn(at, " \t|")) && reader->columns.count < MOST_COLUMNS;) {
         size_t i = 0;
@@ -82,7 +89,8 @@ static void add_samples(struct reader *reader, ipro_id stack, size_t column, dou
     if (event == 0)
         ipro_add_value(profile, stack, ipro_only_process(profile), reader->samples, count);
     if (event < reader->events.count && reader->events.items[event].metric != reader->samples)
-        ipro_add_value(profile, stack, ipro_only_process(profile), reader->events.items[event].metric, count * reader->events.items[event].period);
+        ipro_add_value(profile, stack, ipro_only_process(profile), reader->events.items[event].metric,
+                       count * reader->events.items[event].period);
 }
 
 static bool read_row(struct reader *reader, char *at)
@@ -102,8 +110,11 @@ static bool read_row(struct reader *reader, char *at)
     if (colon)
         *colon = '\0';
     const char *module = reader->is_by_image ? cells[SYMBOL] : cells[IMAGE] ? cells[IMAGE] : cells[APPLICATION];
-    ipro_id function = ipro_add_function(profile, cells[SYMBOL] ? cells[SYMBOL] : "[unknown]", module, colon ? cells[PLACE] : NULL);
-    ipro_id stack = IPRO_SET_ADD(profile->stacks, 0, ipro_add_frame(profile, function, profile->functions.items[function].file, colon ? strtol(colon + 1, NULL, 10) : 0));
+    ipro_id function =
+        ipro_add_function(profile, cells[SYMBOL] ? cells[SYMBOL] : "[unknown]", module, colon ? cells[PLACE] : NULL);
+    ipro_id stack = IPRO_SET_ADD(profile->stacks, 0,
+                                 ipro_add_frame(profile, function, profile->functions.items[function].file,
+                                                colon ? strtol(colon + 1, NULL, 10) : 0));
     for (size_t i = 0; i < count; i++)
         add_samples(reader, stack, i, counts[i]);
     reader->percent += percent;
@@ -112,7 +123,8 @@ static bool read_row(struct reader *reader, char *at)
 
 int ipro_opreport_read(struct ipro_input *input)
 {
-    struct reader reader = {.input = input, .samples = ipro_profile_add_metric(input->profile, IPRO_METRIC_SAMPLES, "count")};
+    struct reader reader = {.input = input,
+                            .samples = ipro_profile_add_metric(input->profile, IPRO_METRIC_SAMPLES, "count")};
     for (char *line; (line = ipro_input_line(input, NULL));) {
         bool is_detail = *line == '-' || *line == '\t' || (*line == ' ' && !reader.is_by_image);
         if (reader.columns.count > 0 && !is_detail && !read_row(&reader, line))
@@ -125,7 +137,8 @@ int ipro_opreport_read(struct ipro_input *input)
             read_heading(&reader, line);
     }
     if (reader.percent < 99.9)
-        ipro_profile_note(input->profile, IPRO_TOPIC_SKIPPED, "The rows of %s hold %.1f%% of the samples; it is cut, or opreport had a threshold.",
+        ipro_profile_note(input->profile, IPRO_TOPIC_SKIPPED,
+                          "The rows of %s hold %.1f%% of the samples; it is cut, or opreport had a threshold.",
                           input->path, reader.percent);
     free(reader.events.items);
     free(reader.columns.items);

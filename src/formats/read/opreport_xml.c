@@ -28,7 +28,8 @@ struct reader {
 
 bool ipro_opreport_xml_sniff(const struct ipro_input *input)
 {
-    return ipro_input_starts_with(input, "<") && ipro_input_head_has(input, "<profile") && ipro_input_head_has(input, "schemaversion");
+    return ipro_input_starts_with(input, "<") && ipro_input_head_has(input, "<profile") &&
+           ipro_input_head_has(input, "schemaversion");
 }
 
 static size_t find(struct reader *reader, const char *kind, const char *id)
@@ -40,15 +41,18 @@ static void survey(struct reader *reader, size_t element)
 {
     const struct ipro_xml *xml = &reader->xml;
     struct ipro_profile *profile = reader->input->profile;
-    const char *name = ipro_xml_attribute(xml, element, "name"), *id = ipro_xml_is(xml, element, "class") ? name : ipro_xml_attribute(xml, element, "id");
+    const char *name = ipro_xml_attribute(xml, element, "name"),
+               *id = ipro_xml_is(xml, element, "class") ? name : ipro_xml_attribute(xml, element, "id");
     struct place *outer = &reader->places[xml->elements.items[element].parent], *place = &reader->places[element];
     bool is_module = ipro_xml_is(xml, element, "binary") || ipro_xml_is(xml, element, "module");
     bool is_process = ipro_xml_is(xml, element, "process"), is_thread = ipro_xml_is(xml, element, "thread");
-    *place = (struct place){is_module || is_process ? name : outer->module, outer->location,
-                            outer->is_in_call_graph || ipro_xml_is(xml, element, "callers") || ipro_xml_is(xml, element, "callees"), false};
+    *place = (struct place){
+        is_module || is_process ? name : outer->module, outer->location,
+        outer->is_in_call_graph || ipro_xml_is(xml, element, "callers") || ipro_xml_is(xml, element, "callees"), false};
     if (is_process || is_thread)
-        place->location = ipro_add_location(profile, is_process ? "process" : "thread", is_thread ? outer->location : 0, name,
-                                            ipro_xml_count(ipro_xml_attribute(xml, element, is_process ? "pid" : "tid")), IPRO_UNKNOWN);
+        place->location = ipro_add_location(
+            profile, is_process ? "process" : "thread", is_thread ? outer->location : 0, name,
+            ipro_xml_count(ipro_xml_attribute(xml, element, is_process ? "pid" : "tid")), IPRO_UNKNOWN);
     outer->has_parts |= is_module || is_thread || ipro_xml_is(xml, element, "symbol");
     if (id)
         IPRO_SET_ADD(reader->named, xml->elements.items[element].name, id, element);
@@ -60,7 +64,8 @@ static int read_count(struct reader *reader, size_t element, ipro_id *process)
 {
     const struct ipro_xml *xml = &reader->xml;
     struct ipro_profile *profile = reader->input->profile;
-    size_t owner = xml->elements.items[element].parent, symbol = find(reader, "symboldata", ipro_xml_attribute(xml, owner, "idref"));
+    size_t owner = xml->elements.items[element].parent,
+           symbol = find(reader, "symboldata", ipro_xml_attribute(xml, owner, "idref"));
     const struct place *place = &reader->places[owner];
     bool is_symbol = ipro_xml_is(xml, owner, "symbol");
     int64_t count = ipro_xml_count(xml->elements.items[element].text);
@@ -71,8 +76,12 @@ static int read_count(struct reader *reader, size_t element, ipro_id *process)
     if (count < 0 || !name)
         return ipro_bad_line(reader->input, "the count is no number, or its symbol is not in the table");
     ipro_id function = ipro_add_function(profile, name, place->module, ipro_xml_attribute(xml, symbol, "file"));
-    ipro_id stack = IPRO_SET_ADD(profile->stacks, 0, ipro_add_frame(profile, function, profile->functions.items[function].file, ipro_xml_count(ipro_xml_attribute(xml, symbol, "line"))));
-    size_t event = find(reader, "eventsetup", ipro_xml_attribute(xml, find(reader, "class", ipro_xml_attribute(xml, element, "class")), "event"));
+    ipro_id stack = IPRO_SET_ADD(profile->stacks, 0,
+                                 ipro_add_frame(profile, function, profile->functions.items[function].file,
+                                                ipro_xml_count(ipro_xml_attribute(xml, symbol, "line"))));
+    size_t event =
+        find(reader, "eventsetup",
+             ipro_xml_attribute(xml, find(reader, "class", ipro_xml_attribute(xml, element, "class")), "event"));
     event = event ? event : reader->first_event;
     if (!place->location && !*process)
         *process = ipro_add_location(profile, "process", 0, NULL, IPRO_UNKNOWN, IPRO_UNKNOWN);
@@ -82,7 +91,8 @@ static int read_count(struct reader *reader, size_t element, ipro_id *process)
     if (event == reader->first_event)
         ipro_add_value(profile, stack, location, 1, (double)count);
     if (event_name && period > 0 && strcmp(event_name, IPRO_METRIC_SAMPLES) != 0)
-        ipro_add_value(profile, stack, location, ipro_profile_add_metric(profile, event_name, "count"), (double)count * (double)period);
+        ipro_add_value(profile, stack, location, ipro_profile_add_metric(profile, event_name, "count"),
+                       (double)count * (double)period);
     return 0;
 }
 

@@ -46,7 +46,8 @@ static int copy_to_memory(const struct ipro_bytes *bytes)
 /* Without DEBUGINFOD_URLS, so that it stays off the network. */
 static int start_perf(const char *perf, const int *fds, pid_t *pid)
 {
-    static const char *const words[] = {"perf", "script", "--force", "--header", "-F", "+pid", "-i", "/proc/self/fd/3", NULL};
+    static const char *const words[] = {"perf", "script", "--force",         "--header", "-F",
+                                        "+pid", "-i",     "/proc/self/fd/3", NULL};
     IPRO_VECTOR(const char *) variables = {0};
     for (char **variable = environ; *variable; variable++)
         if (!ipro_after(*variable, "DEBUGINFOD_URLS="))
@@ -66,11 +67,15 @@ static int run_perf(struct ipro_input *input, const char *perf)
 {
     int output[2] = {-1, -1}, messages = memfd_create("messages", MFD_CLOEXEC), data = copy_to_memory(&input->bytes);
     pid_t pid;
-    int code = messages < 0 || data < 0 || pipe2(output, O_CLOEXEC) != 0 ? errno : start_perf(perf, (int[]){output[1], messages, data}, &pid);
+    int code = messages < 0 || data < 0 || pipe2(output, O_CLOEXEC) != 0
+                   ? errno
+                   : start_perf(perf, (int[]){output[1], messages, data}, &pid);
     close(output[1]);
     close(data);
     input->bytes.size = 0;
-    int result = code ? ipro_fail(input->error, code, NULL, "cannot run %s", perf) : ipro_input_load(input, output[0], 0), status = 0;
+    int result =
+            code ? ipro_fail(input->error, code, NULL, "cannot run %s", perf) : ipro_input_load(input, output[0], 0),
+        status = 0;
     close(output[0]);
     if (code == 0)
         waitpid(pid, &status, 0);
@@ -81,7 +86,8 @@ static int run_perf(struct ipro_input *input, const char *perf)
         *end = ' ';
     close(messages);
     if (result == 0 && status != 0)
-        return ipro_refuse(input->error, "if the file is whole, use perf script where it was recorded, and give ipro that text",
+        return ipro_refuse(input->error,
+                           "if the file is whole, use perf script where it was recorded, and give ipro that text",
                            "perf script failed on %s: %s", input->path, said);
     if (*said)
         ipro_profile_note(input->profile, "imported", "perf script said: %s", said);
@@ -93,7 +99,8 @@ int ipro_perf_data_read(struct ipro_input *input)
     int result = check_length(input);
     char *perf = ipro_program_find("perf");
     if (result == 0 && !perf)
-        result = ipro_refuse(input->error, "install it (on Debian: apt install linux-perf), or give ipro the text of perf script",
+        result = ipro_refuse(input->error,
+                             "install it (on Debian: apt install linux-perf), or give ipro the text of perf script",
                              "%s is read through perf, and there is no perf on the PATH", input->path);
     if (result == 0)
         result = run_perf(input, perf);

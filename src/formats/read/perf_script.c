@@ -45,7 +45,8 @@ static bool scan_time(char **text)
 {
     char *at = *text;
     uint64_t part;
-    if (!ipro_scan_decimal(&at, &part) || (*at != '.' && *at != ',') || (at++, !ipro_scan_decimal(&at, &part)) || *at != ':')
+    if (!ipro_scan_decimal(&at, &part) || (*at != '.' && *at != ',') || (at++, !ipro_scan_decimal(&at, &part)) ||
+        *at != ':')
         return false;
     *text = ipro_skip_blanks(at + 1);
     return true;
@@ -105,7 +106,8 @@ bool ipro_perf_script_sniff(const struct ipro_input *input)
     bool follows_heading = false, is_found = false;
     for (char *line; !is_found && (line = ipro_input_line(&head, NULL));) {
         bool is_heading = *line != '#' && scan_heading(line, &heading);
-        is_found = is_heading ? scan_address(heading.rest) && ipro_ends_with(line, ")") : follows_heading && scan_address(line);
+        is_found = is_heading ? scan_address(heading.rest) && ipro_ends_with(line, ")")
+                              : follows_heading && scan_address(line);
         follows_heading = is_heading;
     }
     free(head.bytes.start);
@@ -138,7 +140,8 @@ static ipro_id make_frame(struct reader *reader, const char *text, size_t length
         *offset = '\0';
     bool is_real = object && strcmp(object + 1, "inlined") != 0 && strcmp(object + 1, "[unknown]") != 0;
     if (object || !reader->has_objects)
-        frame = ipro_add_frame(profile, ipro_add_function(profile, *name ? name : "[unknown]", is_real ? object + 1 : NULL, NULL), 0, 0);
+        frame = ipro_add_frame(
+            profile, ipro_add_function(profile, *name ? name : "[unknown]", is_real ? object + 1 : NULL, NULL), 0, 0);
     free(name);
     return frame;
 }
@@ -159,7 +162,8 @@ static ipro_id find_thread(struct reader *reader)
     const struct heading *heading = &reader->heading;
     ipro_id *name = ipro_text_id(&reader->commands, heading->command, heading->command_length);
     if (!*name) {
-        IPRO_PUSH(reader->command_names, ipro_intern_format(&profile->strings, "%.*s", (int)heading->command_length, heading->command));
+        IPRO_PUSH(reader->command_names,
+                  ipro_intern_format(&profile->strings, "%.*s", (int)heading->command_length, heading->command));
         *name = (ipro_id)reader->command_names.count;
     }
     const char *command = reader->command_names.items[*name - 1];
@@ -181,12 +185,15 @@ static void add_event(struct reader *reader, ipro_id stack, ipro_id thread)
     struct ipro_profile *profile = reader->input->profile;
     const struct heading *heading = &reader->heading;
     ipro_id *metric = ipro_text_id(&reader->events, heading->event, heading->event_length);
-    bool is_clock = heading->has_period && (ipro_after(heading->event, "cpu-clock") || ipro_after(heading->event, "task-clock"));
+    bool is_clock =
+        heading->has_period && (ipro_after(heading->event, "cpu-clock") || ipro_after(heading->event, "task-clock"));
     if (!*metric)
-        *metric = ipro_profile_add_metric(profile, ipro_intern_format(&profile->strings, "%.*s", (int)heading->event_length, heading->event),
-                                          is_clock ? "s" : "count");
+        *metric = ipro_profile_add_metric(
+            profile, ipro_intern_format(&profile->strings, "%.*s", (int)heading->event_length, heading->event),
+            is_clock ? "s" : "count");
     if (*metric != reader->samples)
-        ipro_add_value(profile, stack, thread, *metric, !heading->has_period ? 1 : (double)heading->period / (is_clock ? 1e9 : 1));
+        ipro_add_value(profile, stack, thread, *metric,
+                       !heading->has_period ? 1 : (double)heading->period / (is_clock ? 1e9 : 1));
 }
 
 static int end_sample(struct reader *reader)
@@ -197,27 +204,34 @@ static int end_sample(struct reader *reader)
         return 0;
     if (reader->stack.count > IPRO_MAX_INPUT_DEPTH)
         return ipro_too_much(reader->input, "frames in a stack", IPRO_MAX_INPUT_DEPTH);
-    ipro_id stack = reader->stack.count > 0 || add_frame(reader, rest, rest + strlen(rest)) ? 0 : ipro_add_child(profile, 0, "[unknown]");
+    ipro_id stack = reader->stack.count > 0 || add_frame(reader, rest, rest + strlen(rest))
+                        ? 0
+                        : ipro_add_child(profile, 0, "[unknown]");
     while (reader->stack.count > 0)
         stack = IPRO_SET_ADD(profile->stacks, stack, reader->stack.items[--reader->stack.count]);
     ipro_id thread = find_thread(reader);
     ipro_add_value(profile, stack, thread, reader->samples, 1);
     if (reader->heading.event_length > 0)
         add_event(reader, stack, thread);
-    return profile->metrics.count > IPRO_MAX_INPUT_METRICS ? ipro_too_much(reader->input, "events", IPRO_MAX_INPUT_METRICS) : 0;
+    return profile->metrics.count > IPRO_MAX_INPUT_METRICS
+               ? ipro_too_much(reader->input, "events", IPRO_MAX_INPUT_METRICS)
+               : 0;
 }
 
 static void read_comment(struct ipro_profile *profile, char *line)
 {
-    static const char *const facts[][2] = {{"# cmdline : ", "command"}, {"# hostname : ", "host"},
-                                           {"# cpudesc : ", "processor"}, {"# os release : ", "kernel"}};
+    static const char *const facts[][2] = {{"# cmdline : ", "command"},
+                                           {"# hostname : ", "host"},
+                                           {"# cpudesc : ", "processor"},
+                                           {"# os release : ", "kernel"}};
     for (size_t i = 0; i < IPRO_COUNT_OF(facts); i++)
         ipro_profile_set_text(profile, facts[i][1], ipro_after(line, facts[i][0]));
 }
 
 int ipro_perf_script_read(struct ipro_input *input)
 {
-    struct reader reader = {.input = input, .samples = ipro_profile_add_metric(input->profile, IPRO_METRIC_SAMPLES, "count")};
+    struct reader reader = {.input = input,
+                            .samples = ipro_profile_add_metric(input->profile, IPRO_METRIC_SAMPLES, "count")};
     int result = 0;
     size_t length;
     IPRO_SET_INIT(reader.tasks, tid);

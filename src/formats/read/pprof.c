@@ -18,7 +18,7 @@ struct field {
 };
 
 struct known {
-    uint64_t id; /* key */
+    uint64_t id;          /* key */
     const char *texts[2]; /* a function's name and file; a mapping's path */
     size_t first_frame, frame_count;
     ipro_id address; /* of a location without lines */
@@ -54,7 +54,8 @@ static bool take_field(struct span *span, struct field *field)
     if (!take_varint(&rest, &key) || (field->number = key >> 3) == 0)
         return false;
     uint64_t wire = key & 7, size = wire == FIXED_64 ? 8 : wire == FIXED_32 ? 4 : 0;
-    if ((size == 0 && ((wire != VARINT && wire != DELIMITED) || !take_varint(&rest, wire == VARINT ? &field->value : &size))) ||
+    if ((size == 0 &&
+         ((wire != VARINT && wire != DELIMITED) || !take_varint(&rest, wire == VARINT ? &field->value : &size))) ||
         size > (uint64_t)(rest.end - rest.at))
         return false;
     if (wire == DELIMITED)
@@ -74,7 +75,8 @@ bool ipro_pprof_sniff(const struct ipro_input *input)
     struct field field;
     for (struct span rest = whole(input); take_field(&rest, &field) && field.number < MOST_FIELDS;)
         if (field.number == SAMPLE_TYPE)
-            return field.bytes.at && field.bytes.end - field.bytes.at <= 12 && field.bytes.end > field.bytes.at && *field.bytes.at == 8;
+            return field.bytes.at && field.bytes.end - field.bytes.at <= 12 && field.bytes.end > field.bytes.at &&
+                   *field.bytes.at == 8;
     return false;
 }
 
@@ -98,7 +100,8 @@ static const char *string(struct reader *reader, uint64_t index)
 
 static void read_string(struct reader *reader, struct span text)
 {
-    IPRO_PUSH(reader->strings, ipro_intern_format(&reader->input->profile->strings, "%.*s", (int)((text.end - text.at) & INT32_MAX), (const char *)text.at));
+    IPRO_PUSH(reader->strings, ipro_intern_format(&reader->input->profile->strings, "%.*s",
+                                                  (int)((text.end - text.at) & INT32_MAX), (const char *)text.at));
 }
 
 static void read_sample_type(struct reader *reader, struct span message)
@@ -107,7 +110,9 @@ static void read_sample_type(struct reader *reader, struct span message)
     read_numbers(reader, message, numbers);
     struct ipro_unit unit = ipro_unit_named(string(reader, numbers[2]));
     IPRO_PUSH(reader->divisors, unit.divisor);
-    if (reader->divisors.count > IPRO_MAX_INPUT_METRICS || ipro_profile_add_metric(reader->input->profile, string(reader, numbers[1]), unit.name) != reader->divisors.count)
+    if (reader->divisors.count > IPRO_MAX_INPUT_METRICS ||
+        ipro_profile_add_metric(reader->input->profile, string(reader, numbers[1]), unit.name) !=
+            reader->divisors.count)
         reader->problem = "two sample types have one name, or there are over 1024";
 }
 
@@ -116,14 +121,16 @@ static void read_mapping(struct reader *reader, struct span message)
     uint64_t numbers[MOST_FIELDS];
     read_numbers(reader, message, numbers);
     IPRO_SET_ADD(reader->mappings, .id = numbers[1], .texts = {string(reader, numbers[5])});
-    IPRO_PUSH(reader->code.mappings, {numbers[2], numbers[3], numbers[4], string(reader, numbers[5]), string(reader, numbers[6])});
+    IPRO_PUSH(reader->code.mappings,
+              {numbers[2], numbers[3], numbers[4], string(reader, numbers[5]), string(reader, numbers[6])});
 }
 
 static void read_function(struct reader *reader, struct span message)
 {
     uint64_t numbers[MOST_FIELDS];
     read_numbers(reader, message, numbers);
-    IPRO_SET_ADD(reader->functions, .id = numbers[1], .texts = {string(reader, numbers[numbers[2] ? 2 : 3]), string(reader, numbers[4])});
+    IPRO_SET_ADD(reader->functions, .id = numbers[1],
+                 .texts = {string(reader, numbers[numbers[2] ? 2 : 3]), string(reader, numbers[4])});
 }
 
 /* Its lines run from the innermost inlined function outwards. */
@@ -145,7 +152,8 @@ static void read_location(struct reader *reader, struct span message)
             return;
         }
         ipro_id function = ipro_add_function(profile, named->texts[0], module, named->texts[1]);
-        IPRO_PUSH(reader->code.frames, ipro_add_frame(profile, function, profile->functions.items[function].file, (int64_t)line[2]));
+        IPRO_PUSH(reader->code.frames,
+                  ipro_add_frame(profile, function, profile->functions.items[function].file, (int64_t)line[2]));
         location.frame_count++;
     }
     location.address = location.frame_count ? 0 : IPRO_SET_ADD(reader->code.addresses, .address = numbers[3]);
@@ -174,14 +182,16 @@ static void read_sample(struct reader *reader, struct span message)
     struct field field;
     reader->lists[0].count = reader->lists[1].count = 0;
     while (take_field(&message, &field))
-        for (bool is_plain = !field.bytes.at; field.number <= 2 && (is_plain || take_varint(&field.bytes, &field.value)); is_plain = false)
+        for (bool is_plain = !field.bytes.at;
+             field.number <= 2 && (is_plain || take_varint(&field.bytes, &field.value)); is_plain = false)
             IPRO_PUSH(reader->lists[field.number - 1], field.value);
     if (message.at != message.end || reader->lists[1].count != reader->divisors.count)
         reader->problem = "a sample lacks a value for each sample type";
     ipro_id stack = stack_of_sample(reader);
     for (size_t i = 0; i < reader->divisors.count && !reader->problem; i++)
         if (reader->lists[1].items[i] != 0)
-            ipro_add_value(profile, stack, ipro_only_process(profile), (ipro_id)i + 1, (double)(int64_t)reader->lists[1].items[i] / reader->divisors.items[i]);
+            ipro_add_value(profile, stack, ipro_only_process(profile), (ipro_id)i + 1,
+                           (double)(int64_t)reader->lists[1].items[i] / reader->divisors.items[i]);
 }
 
 static int read_all(struct reader *reader, uint64_t number, void (*read)(struct reader *, struct span))
@@ -193,7 +203,8 @@ static int read_all(struct reader *reader, uint64_t number, void (*read)(struct 
             read(reader, field.bytes);
     if (!reader->problem && rest.at == rest.end)
         return 0;
-    return ipro_bad_byte(reader->input, (size_t)(start - whole(reader->input).at), "%s", reader->problem ? reader->problem : "a field is cut short");
+    return ipro_bad_byte(reader->input, (size_t)(start - whole(reader->input).at), "%s",
+                         reader->problem ? reader->problem : "a field is cut short");
 }
 
 static void finish(struct reader *reader)
@@ -201,7 +212,8 @@ static void finish(struct reader *reader)
     struct ipro_profile *profile = reader->input->profile;
     uint64_t numbers[MOST_FIELDS];
     read_numbers(reader, whole(reader->input), numbers);
-    ipro_id named = numbers[DEFAULT_TYPE] ? ipro_profile_find_metric(profile, string(reader, numbers[DEFAULT_TYPE])) : 0;
+    ipro_id named =
+        numbers[DEFAULT_TYPE] ? ipro_profile_find_metric(profile, string(reader, numbers[DEFAULT_TYPE])) : 0;
     ipro_make_main_metric(profile, named ? named : (ipro_id)reader->divisors.count);
     if (numbers[DURATION] > 0)
         ipro_profile_set_number(profile, "wall_time", (double)numbers[DURATION] / 1e9);
@@ -215,8 +227,10 @@ int ipro_pprof_read(struct ipro_input *input)
     IPRO_SET_INIT(reader.locations, id);
     ipro_mapped_code_init(&reader.code);
     int result = read_all(&reader, STRING, read_string);
-    if (result == 0 && (result = read_all(&reader, SAMPLE_TYPE, read_sample_type)) == 0 && (result = read_all(&reader, MAPPING, read_mapping)) == 0 &&
-        (result = read_all(&reader, FUNCTION, read_function)) == 0 && (result = read_all(&reader, LOCATION, read_location)) == 0) {
+    if (result == 0 && (result = read_all(&reader, SAMPLE_TYPE, read_sample_type)) == 0 &&
+        (result = read_all(&reader, MAPPING, read_mapping)) == 0 &&
+        (result = read_all(&reader, FUNCTION, read_function)) == 0 &&
+        (result = read_all(&reader, LOCATION, read_location)) == 0) {
         ipro_mapped_code_name(&reader.code, input);
         if ((result = read_all(&reader, SAMPLE, read_sample)) == 0)
             finish(&reader);

@@ -54,7 +54,8 @@ static int read_runs(struct ipro_input *input, run_list *runs)
 {
     double threads = NAN;
     for (char *line; (line = ipro_input_line(input, NULL));) {
-        struct run *run = runs->count && runs->items[runs->count - 1].kernels < KERNELS ? &runs->items[runs->count - 1] : NULL;
+        struct run *run =
+            runs->count && runs->items[runs->count - 1].kernels < KERNELS ? &runs->items[runs->count - 1] : NULL;
         char *label = run ? strstr(line, labels[run->kernels]) : NULL;
         if (label && !scan_figures(label + strlen(labels[run->kernels]), run->figures[run->kernels]))
             return ipro_bad_line(input, "the row '%s' lacks one of its four figures", labels[run->kernels]);
@@ -67,9 +68,11 @@ static int read_runs(struct ipro_input *input, run_list *runs)
         if (!isnan(number_after(line, "Number of Threads counted =")))
             threads = number_after(line, "Number of Threads counted =");
         if (!isnan(number_after(line, "Array size =")))
-            ipro_profile_set_number(input->profile, IPRO_USER_KEY_PREFIX "array_size", number_after(line, "Array size ="));
+            ipro_profile_set_number(input->profile, IPRO_USER_KEY_PREFIX "array_size",
+                                    number_after(line, "Array size ="));
         if (strstr(line, "Failed Validation"))
-            ipro_profile_note(input->profile, IPRO_TOPIC_SKIPPED, "STREAM's results failed its validation, so its rates mean nothing.");
+            ipro_profile_note(input->profile, IPRO_TOPIC_SKIPPED,
+                              "STREAM's results failed its validation, so its rates mean nothing.");
     }
     size_t kernels = runs->count ? runs->items[runs->count - 1].kernels : 0;
     return kernels < KERNELS ? ipro_bad_line(input, "STREAM's table ends before its row '%s'", labels[kernels]) : 0;
@@ -77,11 +80,15 @@ static int read_runs(struct ipro_input *input, run_list *runs)
 
 static void store_run(struct ipro_profile *profile, const struct run *run, ipro_id parent)
 {
-    static const char *const metrics[FIGURES][3] = {{"mb_per_s", "MB/s", "max"}, {"avg_time", "s", "mean"}, {"min_time", "s", "min"}, {"max_time", "s", "max"}};
+    static const char *const metrics[FIGURES][3] = {
+        {"mb_per_s", "MB/s", "max"}, {"avg_time", "s", "mean"}, {"min_time", "s", "min"}, {"max_time", "s", "max"}};
     for (size_t kernel = 0; kernel < KERNELS; kernel++) {
-        ipro_id stack = ipro_add_child(profile, parent, ipro_intern_format(&profile->strings, "%.*s", (int)strlen(labels[kernel]) - 1, labels[kernel]));
+        ipro_id stack = ipro_add_child(
+            profile, parent,
+            ipro_intern_format(&profile->strings, "%.*s", (int)strlen(labels[kernel]) - 1, labels[kernel]));
         for (size_t i = 0; i < FIGURES; i++)
-            ipro_add_value(profile, stack, ipro_only_process(profile), ipro_add_figure_metric(profile, metrics[i][0], metrics[i][1], metrics[i][2]),
+            ipro_add_value(profile, stack, ipro_only_process(profile),
+                           ipro_add_figure_metric(profile, metrics[i][0], metrics[i][1], metrics[i][2]),
                            run->figures[kernel][i]);
     }
 }

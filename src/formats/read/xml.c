@@ -27,9 +27,10 @@ static void begin_element(void *context, const char *name, const char **attribut
     size_t id = xml->elements.count, first = xml->attributes.count;
     for (; *attributes; attributes++)
         IPRO_PUSH(xml->attributes, ipro_intern(&xml->strings, *attributes));
-    IPRO_PUSH(xml->elements, {ipro_intern(&xml->strings, name), "", first, xml->attributes.count - first, parsing->open, 0, 0,
-                              XML_GetCurrentLineNumber(parsing->parser)});
-    *(parsing->last_closed ? &xml->elements.items[parsing->last_closed].next : &xml->elements.items[parsing->open].first_child) = id;
+    IPRO_PUSH(xml->elements, {ipro_intern(&xml->strings, name), "", first, xml->attributes.count - first, parsing->open,
+                              0, 0, XML_GetCurrentLineNumber(parsing->parser)});
+    *(parsing->last_closed ? &xml->elements.items[parsing->last_closed].next
+                           : &xml->elements.items[parsing->open].first_child) = id;
     parsing->open = id;
     parsing->last_closed = parsing->text.count = 0;
     if (++parsing->depth > IPRO_MAX_INPUT_DEPTH)
@@ -53,7 +54,8 @@ static void end_element(void *context, const char *name)
 static void add_text(void *context, const char *text, int length)
 {
     struct parsing *parsing = context;
-    parsing->text.items = ipro_grow(parsing->text.items, &parsing->text.capacity, parsing->text.count + (size_t)length, 1);
+    parsing->text.items =
+        ipro_grow(parsing->text.items, &parsing->text.capacity, parsing->text.count + (size_t)length, 1);
     memcpy(parsing->text.items + parsing->text.count, text, (size_t)length);
     parsing->text.count += (size_t)length;
 }
@@ -81,10 +83,12 @@ int ipro_xml_parse(struct ipro_xml *xml, const struct ipro_input *input, const c
     bool is_sound = true;
     for (size_t at = strspn(text.start, " \t\r\n"); is_sound && at <= text.size; at += STEP_BYTES) {
         bool is_last = text.size - at < STEP_BYTES;
-        is_sound = XML_Parse(parsing.parser, text.start + at, is_last ? (int)(text.size - at) : STEP_BYTES, is_last) == XML_STATUS_OK;
+        is_sound = XML_Parse(parsing.parser, text.start + at, is_last ? (int)(text.size - at) : STEP_BYTES, is_last) ==
+                   XML_STATUS_OK;
     }
     if (!is_sound)
-        ipro_input_blame(input, part ? ipro_intern_format(&xml->strings, "%s, line", part) : "line", XML_GetCurrentLineNumber(parsing.parser), "%s",
+        ipro_input_blame(input, part ? ipro_intern_format(&xml->strings, "%s, line", part) : "line",
+                         XML_GetCurrentLineNumber(parsing.parser), "%s",
                          parsing.problem ? parsing.problem : XML_ErrorString(XML_GetErrorCode(parsing.parser)));
     XML_ParserFree(parsing.parser);
     free(parsing.text.items);
@@ -133,5 +137,6 @@ int64_t ipro_xml_count(const char *text)
 {
     char *at = text ? (char *)text + strspn(text, " \t\r\n") : NULL;
     uint64_t number;
-    return at && ipro_scan_decimal(&at, &number) && !at[strspn(at, " \t\r\n")] && number <= INT64_MAX ? (int64_t)number : IPRO_UNKNOWN;
+    return at && ipro_scan_decimal(&at, &number) && !at[strspn(at, " \t\r\n")] && number <= INT64_MAX ? (int64_t)number
+                                                                                                      : IPRO_UNKNOWN;
 }
