@@ -3,6 +3,7 @@
 #include "profile/calls.h"
 #include "analysis/cost_table.h"
 #include "base/units.h"
+#include "profile/imported.h"
 
 #include <math.h>
 
@@ -33,6 +34,8 @@ static struct ipro_costs *sampled_costs(const struct ipro_selection *selection, 
     of_cpu_time.metric = ipro_profile_find_metric(profile, IPRO_METRIC_CPU_TIME);
     struct ipro_costs *costs = ipro_alloc(profile->functions.count, sizeof *costs);
     ipro_groups groups = ipro_group_stacks(&of_cpu_time, ipro_by_function);
+    if (ipro_has_exact_arcs(selection))
+        ipro_take_totals_from_arcs(&groups, &of_cpu_time);
     for (size_t i = 0; i < groups.count; i++)
         costs[groups.items[i].key.first].total = groups.items[i].costs.total;
     free(groups.items);
@@ -78,7 +81,9 @@ static function_rows list_functions(const struct ipro_selection *selection, cons
                                    figures->timed_calls * timed_cost +
                                        (figures->calls - figures->timed_calls) * counted_cost};
         if (!is_exact(figures)) {
-            row.timing = figures->throttled_calls > 0 ? "throttled" : "sampled";
+            row.timing = figures->throttled_calls > 0                        ? "throttled"
+                         : selection->is_imported && !selection->has_samples ? NULL
+                                                                             : "sampled";
             row.self = sampled->total.samples > 0 ? sampled->self.value : NAN;
             row.total = sampled->total.samples > 0 ? sampled->total.value : NAN;
         }
@@ -98,6 +103,8 @@ static void describe_calls(struct ipro_table *table, const struct ipro_profile *
     ipro_table_add_meta(table, "calls", ipro_number_or(arcs->count > 1 ? calls : NAN, "none were counted"));
     if (arcs->count > 1)
         ipro_table_lead(table, "%s counted", ipro_show_counted(calls, "call", "calls").text);
+    else if (ipro_profile_is_imported(profile))
+        ipro_table_note(table, "The imported file has no counts of calls between functions.");
     else if (!ipro_profile_text(profile, IPRO_KEY_CALLS))
         ipro_table_note(table, "No calls were counted. Build the program with -finstrument-functions or -pg, and use "
                                "ipro run --calls.");
@@ -116,13 +123,16 @@ void ipro_view_calls(struct ipro_table *table, const struct ipro_selection *sele
     function_rows rows = list_functions(selection, &functions, false);
     ipro_table_init(table, "calls", columns, IPRO_COUNT_OF(columns));
     describe_calls(table, profile, &functions);
+    const char *untimed = selection->is_imported && !selection->has_samples
+                              ? "the file has no times; --view flat has its costs"
+                              : no_samples;
     bool has_throttled = false;
     for (size_t i = 0; i < rows.count && i < ipro_row_limit(options, options->brief ? BRIEF_ROWS : IPRO_USUAL_ROWS);
          i++) {
         const struct function_row *row = &rows.items[i];
         ipro_table_add_row(table, (struct ipro_cell[]){ipro_number(row->sums.figures.calls),
-                                                       ipro_number_or(row->self, no_samples),
-                                                       ipro_number_or(row->total, no_samples), ipro_text(row->timing),
+                                                       ipro_number_or(row->self, untimed),
+                                                       ipro_number_or(row->total, untimed), ipro_text(row->timing),
                                                        ipro_text(profile->functions.items[row->sums.callee].name),
                                                        ipro_text(ipro_module_name(profile, row->sums.callee))});
     }
@@ -168,7 +178,8 @@ void ipro_view_arcs(struct ipro_table *table, const struct ipro_selection *selec
         if (!(selection->function_matches[arc->callee] || selection->function_matches[arc->caller]) ||
             matches++ >= ipro_row_limit(options, IPRO_USUAL_ROWS))
             continue;
-        const char *reason = "not all of these calls were timed";
+        const char *reason = selection->is_imported ? "--view callers has the costs of an imported file"
+                                                    : "not all of these calls were timed";
         bool is_timed = is_exact(&arc->figures);
         ipro_table_add_row(table,
                            (struct ipro_cell[]){ipro_number(arc->figures.calls),
@@ -213,10 +224,12 @@ void ipro_view_score(struct ipro_table *table, const struct ipro_selection *sele
     static const char *const advice_names[] = {[KEEP] = "keep", [FILTER] = "filter", [MARK] = "mark"};
     const struct ipro_profile *profile = selection->profile;
     ipro_arcs functions = ipro_call_figures_load(profile, false);
-    function_rows rows = list_functions(selection, &functions, true);
+    function_rows rows = selection->is_imported ? (function_rows){0} : list_functions(selection, &functions, true);
     enum advice *advice = advise(profile, &functions, &rows);
     ipro_table_init(table, "score", columns, IPRO_COUNT_OF(columns));
     describe_calls(table, profile, &functions);
+    if (selection->is_imported)
+        ipro_table_note(table, "What counting cost is known only for ipro run --calls.");
     double overheads[IPRO_COUNT_OF(advice_names)] = {0};
     for (size_t i = 0; i < rows.count; i++) {
         const struct function_row *row = &rows.items[i];

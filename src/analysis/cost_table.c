@@ -25,6 +25,11 @@ static struct ipro_cell samples_cell(const struct ipro_selection *selection, dou
     return ipro_number(selection->has_samples || !selection->is_imported ? samples : NAN);
 }
 
+const char *ipro_why_absent(const struct ipro_selection *selection, const char *reason)
+{
+    return selection->is_imported ? "the imported file does not hold that" : reason;
+}
+
 struct ipro_cost_table ipro_cost_table_begin(struct ipro_table *table, const char *view,
                                              const struct ipro_selection *selection, enum ipro_emphasis emphasis,
                                              const struct ipro_column *columns, size_t count, size_t row_limit)
@@ -92,6 +97,8 @@ void ipro_cost_table_add(struct ipro_cost_table *rows, const struct ipro_costs *
 
 void ipro_cost_table_end(const struct ipro_cost_table *rows)
 {
+    if (rows->table->cells.count == 0 && isnan(rows->selection->whole.value))
+        ipro_table_note(rows->table, "The metric cannot be added up; the views tree and metrics show it.");
     ipro_add_closing_notes(rows->table, rows->selection, rows->rows_left_out, rows->self_left_out);
 }
 
@@ -158,7 +165,7 @@ void ipro_add_closing_notes(struct ipro_table *table, const struct ipro_selectio
                             double self_left_out)
 {
     const struct ipro_filter *filter = &selection->filter;
-    if (rows_left_out > 0 && selection->whole.value != 0)
+    if (rows_left_out > 0 && selection->whole.value != 0 && !isnan(selection->whole.value))
         ipro_table_note(table, "%s, holding %s, left out; ipro report --all shows every row.",
                         ipro_show_counted((double)rows_left_out, "more row", "more rows").text,
                         ipro_show_share(self_left_out / selection->whole.value).text);
@@ -166,8 +173,7 @@ void ipro_add_closing_notes(struct ipro_table *table, const struct ipro_selectio
         ipro_table_note(table, "Nothing matches the filter; the views flat, processes and threads show what is there.");
     if (table->cells.count == 0 && (filter->region || filter->include || filter->exclude))
         ipro_table_note(table, "Nothing passes the filter of regions; the view regions shows them all without it.");
-    if (table->cells.count == 0 && isnan(selection->whole.value))
-        ipro_table_note(table, "The metric cannot be added up; the views tree and metrics show it.");
+
     ipro_note_ranks(table, selection);
     for (size_t id = 1; id < selection->profile->notes.count; id++)
         ipro_table_note(table, "%s", selection->profile->notes.items[id].text);

@@ -38,6 +38,9 @@ void ipro_add_closing_notes(struct ipro_table *table, const struct ipro_selectio
 /* Where rows have no share of the whole. `count` is how many there were. */
 void ipro_note_rows_left_out(struct ipro_table *table, size_t count);
 
+/* What `reason` says of a run is not known of an imported one. */
+const char *ipro_why_absent(const struct ipro_selection *selection, const char *reason);
+
 enum ipro_column_type ipro_amount_type(const struct ipro_metric *metric);
 struct ipro_cell ipro_share_cell(const struct ipro_selection *selection, double value);
 struct ipro_cell ipro_known_integer(int64_t value, const char *reason);

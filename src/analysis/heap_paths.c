@@ -230,7 +230,7 @@ void ipro_end_memory_table(struct ipro_table *table, const struct ipro_selection
 {
     ipro_note_rows_left_out(table, row_count);
     if (reason)
-        ipro_table_note(table, "There is nothing to show: %s.", reason);
+        ipro_table_note(table, "There is nothing to show: %s.", ipro_why_absent(selection, reason));
     if (!options->brief)
         ipro_add_closing_notes(table, selection, 0, 0);
 }

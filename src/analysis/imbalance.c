@@ -228,7 +228,10 @@ void ipro_view_imbalance(struct ipro_table *table, const struct ipro_selection *
         if (study.is_of_ranks && whole.num_cpus > study.unit_count)
             ipro_table_note(table, "This compares ranks; --rank %jd compares that one's threads.", (intmax_t)number);
     } else {
-        ipro_table_note(table, "There is nothing to compare: the work was on one thread, with no MPI or OpenMP.");
+        ipro_table_note(table, "There is nothing to compare: %s.",
+                        selection->is_imported
+                            ? "for an imported file, the views processes and threads show how the work is spread"
+                            : "the work was on one thread, with no MPI or OpenMP");
     }
     ipro_add_closing_notes(table, selection, 0, 0);
     ipro_set_free(&study.items.set);

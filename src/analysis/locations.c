@@ -2,6 +2,11 @@
 /* The views by process and by thread. */
 #include "analysis/cost_table.h"
 
+#include "profile/imported.h"
+
+#include <math.h>
+#include <string.h>
+
 struct usage {
     ipro_id location;
     bool has_values;
@@ -30,7 +35,7 @@ static int dearest_first(const void *left_item, const void *right_item, void *co
 static struct usage *add_up(const struct ipro_selection *selection, bool by_process)
 {
     const struct ipro_profile *profile = selection->profile;
-    ipro_id cpu_time = ipro_profile_find_metric(profile, IPRO_METRIC_CPU_TIME);
+    ipro_id cpu_time = ipro_cpu_time_metric(profile);
     ipro_id samples = ipro_profile_find_metric(profile, IPRO_METRIC_SAMPLES);
     struct usage *usages = ipro_alloc(profile->locations.count, sizeof *usages);
     IPRO_SET(struct function_usage) selves;
@@ -42,7 +47,7 @@ static struct usage *add_up(const struct ipro_selection *selection, bool by_proc
         usage->has_values |= value->metric == cpu_time || value->metric == selection->metric;
         usage->cpu_time += value->metric == cpu_time ? value->value : 0;
         usage->samples += value->metric == samples ? value->value : 0;
-        if (value->metric != selection->metric)
+        if (value->metric != selection->metric || isnan(selection->whole.value))
             continue;
         usage->value += value->value;
         ipro_id function = ipro_stack_function(profile, profile->contexts.items[value->context].stack);
@@ -76,6 +81,19 @@ static usage_list list_usages(const struct ipro_selection *selection, bool by_pr
 
 enum { USAGE_COLUMNS = 3 }; /* share, CPU time and samples come first in both views */
 
+/* An imported metric gets a column of its own, at the end. */
+static void begin_table(struct ipro_table *table, const char *view, const struct ipro_selection *selection,
+                        const struct ipro_column *columns, size_t count)
+{
+    const struct ipro_metric *metric = &selection->profile->metrics.items[selection->metric];
+    struct ipro_column *all = memcpy(ipro_alloc(count + 1, sizeof *all), columns, count * sizeof *all);
+    bool is_shown =
+        selection->metric != ipro_cpu_time_metric(selection->profile) && strcmp(metric->name, IPRO_METRIC_SAMPLES) != 0;
+    all[count] = (struct ipro_column){"total", is_shown ? metric->name : NULL, ipro_amount_type(metric)};
+    ipro_table_init(table, view, all, count + selection->is_imported);
+    free(all);
+}
+
 typedef void describe_function(struct ipro_cell *cells, const struct ipro_profile *profile, const struct usage *usage);
 
 static void add_rows(struct ipro_table *table, const struct ipro_selection *selection,
@@ -94,7 +112,12 @@ static void add_rows(struct ipro_table *table, const struct ipro_selection *sele
         }
         cells[0] = usage->has_values ? ipro_share_cell(selection, usage->value) : ipro_null(NULL);
         cells[1] = usage->has_values ? ipro_number(usage->cpu_time) : ipro_null("nothing that was measured saw it end");
-        cells[2] = ipro_number(usage->samples);
+        cells[2] = ipro_number(selection->is_imported && !selection->has_samples ? NAN : usage->samples);
+        if (selection->is_imported && !ipro_cpu_time_metric(selection->profile))
+            cells[1] = ipro_null(NULL);
+        if (selection->is_imported)
+            cells[table->column_count - 1] =
+                ipro_number_or(isnan(selection->whole.value) ? NAN : usage->value, "the metric cannot be added up");
         describe(cells + USAGE_COLUMNS, selection->profile, usage);
         ipro_table_add_row(table, cells);
     }
@@ -124,7 +147,7 @@ void ipro_view_processes(struct ipro_table *table, const struct ipro_selection *
         {"command", "Command", IPRO_COLUMN_COMMAND}, {"top_function", "Top function", IPRO_COLUMN_FUNCTION},
         {"status", "Status", IPRO_COLUMN_TEXT},
     };
-    ipro_table_init(table, "processes", columns, IPRO_COUNT_OF(columns));
+    begin_table(table, "processes", selection, columns, IPRO_COUNT_OF(columns));
     add_rows(table, selection, options, true, describe_process);
 }
 
@@ -136,7 +159,9 @@ static void describe_thread(struct ipro_cell *cells, const struct ipro_profile *
     bool is_thread = process != usage->location;
     *cells++ = ipro_known_integer(process ? profile->locations.items[process].number : IPRO_UNKNOWN, NULL);
     *cells++ = ipro_known_integer(is_thread ? thread->number : IPRO_UNKNOWN, NULL);
-    *cells++ = ipro_text(is_thread ? thread->name : "[rest of process]");
+    *cells++ = ipro_text(is_thread                           ? thread->name
+                         : ipro_profile_is_imported(profile) ? "[all threads]"
+                                                             : "[rest of process]");
     *cells = ipro_text(profile->functions.items[usage->top_function].name);
 }
 
@@ -152,6 +177,6 @@ void ipro_view_threads(struct ipro_table *table, const struct ipro_selection *se
         {"name", "Name", IPRO_COLUMN_TEXT},
         {"top_function", "Top function", IPRO_COLUMN_FUNCTION},
     };
-    ipro_table_init(table, "threads", columns, IPRO_COUNT_OF(columns));
+    begin_table(table, "threads", selection, columns, IPRO_COUNT_OF(columns));
     add_rows(table, selection, options, false, describe_thread);
 }

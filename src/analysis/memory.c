@@ -74,13 +74,15 @@ void ipro_view_memory(struct ipro_table *table, const struct ipro_selection *sel
     for (size_t i = 0; i < processes.count && i < ipro_row_limit(options, IPRO_USUAL_ROWS); i++) {
         const struct ipro_location *process = &profile->locations.items[processes.items[i]];
         const double *of = sums[processes.items[i]].of;
-        const char *unseen =
-            of[IPRO_PEAK_RESIDENT] > 0 ? NULL : "it was killed before ipro looked, or a filter hides it";
+        const char *unseen = of[IPRO_PEAK_RESIDENT] > 0
+                                 ? NULL
+                                 : ipro_why_absent(selection, "it was killed before ipro looked, or a filter hides it");
         ipro_table_add_row(
             table, (struct ipro_cell[]){
                        ipro_figure_unless(unseen, of[IPRO_PEAK_RESIDENT]),
                        ipro_figure_unless(ipro_why_no_blocks(profile, &sums[processes.items[i]]), of[IPRO_PEAK_BYTES]),
-                       ipro_number(of[IPRO_PEAK_MAPPED_BYTES]), ipro_figure_unless(unseen, of[IPRO_RESIDENT_FILES]),
+                       ipro_figure_unless(ipro_why_absent(selection, NULL), of[IPRO_PEAK_MAPPED_BYTES]),
+                       ipro_figure_unless(unseen, of[IPRO_RESIDENT_FILES]),
                        ipro_figure_unless(of[IPRO_TABLE_BYTES] > 0 ? NULL : unseen, of[IPRO_TABLE_BYTES]),
                        ipro_figure_unless(unseen, fmax(unexplained(of), 0)),
                        ipro_figure_unless(unseen, unexplained(of) < 0 ? -unexplained(of) : 0),
@@ -112,7 +114,8 @@ void ipro_view_memory_timeline(struct ipro_table *table, const struct ipro_selec
     const struct ipro_profile *profile = selection->profile;
     double seconds = ipro_usage_seconds(profile), *series[IPRO_COUNT_OF(columns)] = {0};
     struct ipro_heap_figures totals = ipro_heap_totals(profile);
-    const char *reasons[] = {NULL, ipro_why_no_blocks(profile, &totals), ipro_why_no_heap(profile), NULL};
+    const char *reasons[] = {NULL, ipro_why_no_blocks(profile, &totals),
+                             ipro_why_absent(selection, ipro_why_no_heap(profile)), NULL};
     size_t count = options->abridged ? TIMELINE_ROWS_FOR_PEOPLE : TIMELINE_ROWS;
     count = options->limit && options->limit < TIMELINE_ROWS ? options->limit : count;
     ipro_table_init(table, "memory-timeline", columns, IPRO_COUNT_OF(columns));
@@ -123,7 +126,8 @@ void ipro_view_memory_timeline(struct ipro_table *table, const struct ipro_selec
         for (size_t i = 1; i < IPRO_COUNT_OF(columns); i++) {
             double bytes = series[i] ? series[i][part] : 0;
             bool is_resident = i + 1 == IPRO_COUNT_OF(columns);
-            row[i] = ipro_figure_unless(is_resident && !(bytes > 0) ? "ipro did not look then" : reasons[i], bytes);
+            row[i] = ipro_figure_unless(
+                is_resident && !(bytes > 0) ? ipro_why_absent(selection, "ipro did not look then") : reasons[i], bytes);
         }
         ipro_table_add_row(table, row);
     }
@@ -211,5 +215,7 @@ void ipro_view_heap_sizes(struct ipro_table *table, const struct ipro_selection 
     if (total == 0 && totals.of[IPRO_ALLOCATIONS] > 0)
         ipro_table_note(table, "Sizes are counted for whole processes, so --thread and --region leave nothing.");
     else
-        ipro_end_memory_table(table, selection, options, 0, ipro_why_no_blocks(profile, &totals));
+        ipro_end_memory_table(table, selection, options, 0,
+                              total > 0 ? ipro_why_no_blocks(profile, &totals)
+                                        : ipro_why_absent(selection, ipro_why_no_blocks(profile, &totals)));
 }

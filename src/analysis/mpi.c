@@ -154,6 +154,8 @@ static void build(struct ipro_table *table, const struct ipro_selection *selecti
     if (groups.count > 1)
         ipro_table_lead(table, "%s took %s, summed over ranks", ipro_show_counted(calls, "MPI call", "MPI calls").text,
                         ipro_show_seconds(time).text);
+    else if (selection->is_imported)
+        ipro_table_note(table, "Any MPI calls of an imported file are in --view flat --function MPI_.");
     else
         ipro_table_note(table, "No MPI calls were measured.");
     ipro_describe_job(table, &job, !options->brief);

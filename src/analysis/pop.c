@@ -166,7 +166,7 @@ void ipro_view_pop(struct ipro_table *table, const struct ipro_selection *select
         lead_with_resources(table, &regions.items[0].pop);
         note_other_threads(table, selection->profile, &job, &regions.items[0].pop);
     } else {
-        ipro_table_note(table, "There are no efficiencies: %s.", nothing_parallel);
+        ipro_table_note(table, "There are no efficiencies: %s.", ipro_why_absent(selection, nothing_parallel));
     }
     ipro_describe_job(table, &job, true);
     size_t limit = options->brief ? 1 : ipro_row_limit(options, USUAL_REGIONS);
@@ -218,7 +218,7 @@ void ipro_view_nodes(struct ipro_table *table, const struct ipro_selection *sele
                                      ipro_text(locations[locations[job.processes[first].location].parent].name)});
     }
     if (nodes == 0)
-        ipro_table_note(table, "There are no efficiencies: %s.", nothing_parallel);
+        ipro_table_note(table, "There are no efficiencies: %s.", ipro_why_absent(selection, nothing_parallel));
     ipro_note_rows_left_out(table, nodes);
     ipro_add_closing_notes(table, selection, 0, 0);
     ipro_pop_job_free(&job);

@@ -211,7 +211,9 @@ void ipro_add_region_rows(struct ipro_table *table, const struct ipro_selection 
     if (left_out > 0)
         ipro_table_note(table, "%s left out; ipro report --view regions --all shows every one.",
                         ipro_show_counted(left_out, "smaller region", "smaller regions").text);
-    if (profile->regions.count == 1)
+    if (profile->regions.count == 1 && selection->is_imported)
+        ipro_table_note(table, "The imported file has no regions with a time that adds up; see --view metrics.");
+    else if (profile->regions.count == 1)
         ipro_table_note(table, "The program marked no regions. libipro, Caliper, NVTX and Kokkos all can.");
     if (!options->brief)
         ipro_add_closing_notes(table, selection, 0, 0);

@@ -3,6 +3,7 @@
  * by it, and the others are appended. */
 #include "profile/merge.h"
 
+#include "profile/imported.h"
 #include "profile/schema.h"
 
 #include <math.h>
@@ -27,6 +28,26 @@ static int check_metrics(const struct ipro_profile *result, const struct ipro_pr
                                "the metric %s means something else in %s (%s, %s) than in the files before it (%s, %s)",
                                theirs->name, name, theirs->unit, theirs->combine, ours->unit, ours->combine);
     }
+    return 0;
+}
+
+/* A report shows one metric, and takes totals from stacks or from arcs, so a part of another kind would go unseen. */
+static int check_kind(struct ipro_merger *merger, const struct ipro_profile *part, const char *name,
+                      struct ipro_error *error)
+{
+    const struct ipro_profile *result = merger->result;
+    const char *format = ipro_profile_text(part, IPRO_KEY_IMPORTED_FROM);
+    bool has_arcs = ipro_profile_stacks_are(part, IPRO_STACKS_ARE_ESTIMATED);
+    if (merger->facts.profiles == 0) {
+        merger->is_imported = format;
+        merger->has_arcs = has_arcs;
+        return 0;
+    }
+    if (merger->is_imported != (format != NULL) || merger->has_arcs != has_arcs ||
+        (format && result->metrics.count > 1 && !ipro_profile_find_metric(part, result->metrics.items[1].name)))
+        return ipro_refuse(error, "merge only profiles that were measured the same way",
+                           "%s (%s) holds another kind of measurement than the files before it", name,
+                           format ? format : "ipro");
     return 0;
 }
 
@@ -108,7 +129,9 @@ int ipro_merger_add(struct ipro_merger *merger, const struct ipro_profile *part,
                     struct ipro_error *error)
 {
     struct ipro_profile *result = merger->result;
-    int status = check_metrics(result, part, name, error);
+    int status = check_kind(merger, part, name, error);
+    if (status == 0)
+        status = check_metrics(result, part, name, error);
     if (status == 0)
         status = reserve_values(result, part->values.count, name, error);
     if (status == 0)

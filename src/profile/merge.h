@@ -25,6 +25,7 @@ struct ipro_merged_timeline {
 struct ipro_merger {
     struct ipro_profile *result;
     struct ipro_merged_facts facts;
+    bool is_imported, has_arcs; /* as the first part */
     IPRO_SET(struct ipro_common_location) common_locations;
     IPRO_VECTOR(struct ipro_merged_timeline) timelines;
 };

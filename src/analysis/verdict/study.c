@@ -2,6 +2,7 @@
 #include "analysis/verdict/study.h"
 
 #include "analysis/verdict/weights.h"
+#include "profile/imported.h"
 
 #include <math.h>
 
@@ -11,7 +12,7 @@ static const double telling_cpu_seconds = 0.02;
 static void add_up_cpu(struct ipro_study *study)
 {
     const struct ipro_profile *profile = study->profile;
-    ipro_id cpu_time = ipro_profile_find_metric(profile, IPRO_METRIC_CPU_TIME);
+    ipro_id cpu_time = ipro_cpu_time_metric(profile);
     for (size_t i = 0; i < profile->values.count; i++)
         if (profile->values.items[i].metric == cpu_time)
             study->loads[profile->values.items[i].location].cpu += profile->values.items[i].value;
@@ -99,7 +100,7 @@ static void sort_by_location(struct ipro_study *study)
 static void gather_work(struct ipro_study *study)
 {
     const struct ipro_profile *profile = study->profile;
-    ipro_id cpu_time = ipro_profile_find_metric(profile, IPRO_METRIC_CPU_TIME),
+    ipro_id cpu_time = ipro_cpu_time_metric(profile),
             waiting = ipro_profile_find_metric(profile, IPRO_METRIC_WAITING_CPU_TIME),
             samples = ipro_profile_find_metric(profile, IPRO_METRIC_SAMPLES);
     for (size_t i = 0; i < profile->values.count; i++) {

@@ -28,6 +28,8 @@ bool ipro_judge_few_samples(const struct ipro_study *study, struct ipro_finding 
         finding->advice = "Run it again without --memcheck, which takes no samples.";
     else if (ipro_profile_has_note(profile, "not-sampled"))
         finding->advice = "Link the program dynamically and run it without setuid; --view processes names it.";
+    else if (study->selection->is_imported && !study->is_filtered)
+        finding->advice = "Record a longer run, or sample more often.";
     else if (has_too_few && study->is_filtered)
         finding->advice = "Widen the filter, or give that part a few seconds of work.";
     else if (has_too_few && study->busy < 0.5)

@@ -4,6 +4,7 @@
 
 #include "analysis/heap_paths.h"
 #include "base/text.h"
+#include "profile/imported.h"
 
 #include <math.h>
 
@@ -22,10 +23,17 @@ static bool is_one_whole_job(const struct ipro_study *study)
            !(study->processes > 0 && study->job.processes[0].world_size > (double)study->processes);
 }
 
+static bool can_judge_code(const struct ipro_study *study)
+{
+    return !study->selection->is_imported || (study->selection->has_samples && ipro_cpu_time_metric(study->profile));
+}
+
 /* Why a rule with these needs cannot be tried, or NULL. */
 static const char *obstacle_to(const struct ipro_study *study, unsigned needs)
 {
     const struct ipro_profile *profile = study->profile;
+    if (study->selection->is_imported && (needs & ~(unsigned)IPRO_NEEDS_SAMPLES || !can_judge_code(study)))
+        return "the imported file lacks what they need";
     if (study->is_filtered &&
         (needs & IPRO_NEEDS_WHOLE_RUN || (needs & IPRO_NEEDS_WHOLE_JOB && !is_one_whole_job(study))))
         return "the filter hides part of the run";
@@ -89,6 +97,12 @@ static const char *describe_place(const struct ipro_study *study, const struct i
     return ipro_intern_owned(finding->strings, text);
 }
 
+static const char *why_no_elapsed_time(const struct ipro_study *study)
+{
+    return study->selection->is_imported ? "the file does not say how long the run took"
+                                         : "ipro did not see the run end";
+}
+
 static void add_row(struct ipro_table *table, const struct ipro_study *study, const struct ranked *ranked,
                     const struct ipro_view_options *options)
 {
@@ -97,7 +111,7 @@ static void add_row(struct ipro_table *table, const struct ipro_study *study, co
     const struct ipro_place *place = &finding->place;
     const struct ipro_frame *frame = &profile->frames.items[profile->stacks.items[place->stack].frame];
     const char *file = profile->files.items[frame->file].name;
-    const char *no_gain = finding->no_gain ? finding->no_gain : "ipro did not see the run end";
+    const char *no_gain = finding->no_gain ? finding->no_gain : why_no_elapsed_time(study);
     const char *where = describe_place(study, finding, ipro_source_cell(table, file, frame->line).text);
     const char *advice = finding->advice;
     if (ranked->rule->needs_free_cores && study->stretch > crowded_stretch)
@@ -126,12 +140,15 @@ static void add_row(struct ipro_table *table, const struct ipro_study *study, co
 static void describe_basis(struct ipro_table *table, const struct ipro_study *study, const struct ranked *best)
 {
     bool has_schedules = study->profile->schedules.count > 1;
-    ipro_table_add_meta(table, "elapsed_time", ipro_number_or(study->elapsed, "ipro did not see the run end"));
-    ipro_table_add_meta(table, "samples", ipro_number(study->samples));
+    ipro_table_add_meta(table, "elapsed_time", ipro_number_or(study->elapsed, why_no_elapsed_time(study)));
+    ipro_table_add_meta(table, "samples",
+                        ipro_number_or(can_judge_code(study) ? study->samples : NAN, "the file has none of CPU time"));
     ipro_table_add_meta(table, "queue_share",
                         ipro_number_or(has_schedules ? 1 - 1 / study->stretch : NAN, "no thread was looked at"));
     char *line = ipro_format("Verdict%s", study->is_filtered ? " on what passes the filter" : "");
-    if (!best)
+    if (!can_judge_code(study))
+        ipro_append(&line, ": ", "none, since the imported file has no samples of CPU time");
+    else if (!best)
         ipro_append(&line, ": ", "nothing stands out; --view tree shows how the time is spread");
     else if (!isnan(best->finding.gain))
         ipro_append(&line, ": ", "what could be won of the %s %s", ipro_show_seconds(study->elapsed).text,

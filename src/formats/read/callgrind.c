@@ -30,12 +30,17 @@ struct reader {
     double calls;
     double sums[MOST_EVENTS], summary, totals; /* the last two are of the first event */
     bool has_summary, has_totals, needs_totals, needs_summary;
+    size_t parts;
+    bool is_partial, is_unfinished;
 };
 
 bool ipro_callgrind_sniff(const struct ipro_input *input)
 {
     return ipro_input_has_line(input, "# callgrind format") || ipro_input_has_line(input, "creator: callgrind") ||
-           ipro_input_has_line(input, "desc: I1 cache:") || ipro_input_has_line(input, "events:");
+           ipro_input_has_line(input, "desc: I1 cache:") ||
+           (ipro_input_has_line(input, "events:") &&
+            (ipro_input_has_line(input, "fn=") || ipro_input_has_line(input, "fl=") ||
+             ipro_input_has_line(input, "summary:")));
 }
 
 static const char *known(const char *name)
@@ -136,7 +141,11 @@ static int read_costs(struct reader *reader, char *at)
         if (!scan_number(&at, &reader->positions[i]))
             return ipro_bad_line(reader->input, "'%.20s' is no position", at);
     for (; *at; count++)
-        if (count == reader->graph.width || !scan_number(&at, &reader->costs[count]) || reader->costs[count] >> 63)
+        if (*at == '-')
+            return ipro_refuse(reader->input->error, "give ipro the two profiles themselves",
+                               "%s, line %zu: a cost is negative, as in a difference of profiles", reader->input->path,
+                               reader->input->line);
+        else if (count == reader->graph.width || !scan_number(&at, &reader->costs[count]) || reader->costs[count] >> 63)
             return ipro_bad_line(reader->input, "'%.20s' is no cost of one of the events", at);
     if (count == 0 && !reader->callee)
         return 0;
@@ -241,13 +250,20 @@ static int read_header(struct reader *reader, const char *key, char *value)
         reader->summary += (double)number;
     if (strcmp(key, "totals") == 0 && (reader->has_totals = scan_number(&value, &number)))
         reader->totals += (double)number;
-    if (strcmp(key, "part") == 0)
+    if (strcmp(key, "part") == 0) {
         reader->has_totals = false;
+        reader->is_partial |= reader->parts++ == 0 && strcmp(value, "1") != 0;
+    }
+    if (strcmp(key, "thread") == 0)
+        reader->is_partial = reader->parts <= 1;
+    if (strcmp(key, "desc") == 0 && ipro_starts_with(value, "Trigger:"))
+        reader->is_unfinished = !strstr(value, "termination");
     if (strcmp(key, "cmd") == 0)
         ipro_profile_set_text(profile, "command", value);
     if (strcmp(key, "creator") == 0 || strcmp(key, "pid") == 0)
         ipro_set_fact(profile, key, value);
-    reader->needs_totals |= strcmp(key, "creator") == 0 && ipro_starts_with(value, "callgrind-");
+    reader->needs_totals |=
+        strcmp(key, "creator") == 0 && (ipro_starts_with(value, "callgrind-") || ipro_starts_with(value, "xtree-"));
     reader->needs_summary |= strcmp(key, "desc") == 0 && ipro_starts_with(value, "I1 cache:");
     return 0;
 }
@@ -295,17 +311,33 @@ static int check_whole(struct reader *reader)
     return 0;
 }
 
+static void note_missing_parts(const struct reader *reader)
+{
+    const struct ipro_input *input = reader->input;
+    if (reader->is_unfinished && reader->parts > 1)
+        ipro_profile_note(input->profile, IPRO_TOPIC_SKIPPED,
+                          "%s lacks the dump of the program's end; it is cut, or the run was.", input->path);
+    else if (reader->is_unfinished || reader->is_partial)
+        ipro_profile_note(
+            input->profile, "imported",
+            "Callgrind wrote a file for each dump or thread of this run. Give ipro import all of them for the whole.");
+}
+
 int ipro_callgrind_read(struct ipro_input *input)
 {
-    struct reader reader = {.input = input, .position_count = 1};
+    /* Cachegrind starts so when it simulates no cache. */
+    struct reader reader = {
+        .input = input, .position_count = 1, .needs_summary = ipro_input_starts_with(input, "cmd:")};
     int result = 0;
     ipro_graph_init(&reader.graph, 0);
     for (size_t kind = 0; kind < NAME_KINDS; kind++)
         IPRO_SET_INIT(reader.names[kind], number);
     for (char *line; result == 0 && (line = ipro_input_line(input, NULL));)
         result = read_line(&reader, line);
-    if (result == 0 && (result = check_whole(&reader)) == 0)
+    if (result == 0 && (result = check_whole(&reader)) == 0) {
+        note_missing_parts(&reader);
         ipro_graph_store(&reader.graph, input->profile, true);
+    }
     for (size_t kind = 0; kind < NAME_KINDS; kind++)
         ipro_set_free(&reader.names[kind].set);
     ipro_graph_free(&reader.graph);

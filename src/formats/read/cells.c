@@ -11,6 +11,8 @@ void ipro_split_cells(char *line, char separator, ipro_cells *cells)
         for (bool is_quoted = false; *at && (is_quoted || *at != separator); at++) {
             if (*at == '"' && !(is_quoted && at[1] == '"'))
                 is_quoted = !is_quoted;
+            else if (at[0] == '\xc2' && at[1] == '\xa0') /* a no-break space */
+                *to++ = *++at = ' ';
             else
                 *to++ = *(at += *at == '"');
         }
@@ -26,7 +28,7 @@ void ipro_split_cells(char *line, char separator, ipro_cells *cells)
 
 static size_t length_of_mark(const char *text)
 {
-    static const char *const marks[] = {",", ".", " ", "'", "\xc2\xa0", "\xe2\x80\xaf", "\xe2\x80\x99", "\xa0"};
+    static const char *const marks[] = {",", ".", " ", "'", "\xe2\x80\xaf", "\xe2\x80\x99", "\xa0"};
     for (size_t i = 0; i < IPRO_COUNT_OF(marks); i++)
         if (ipro_after((char *)text, marks[i]))
             return strlen(marks[i]);

@@ -25,19 +25,27 @@ static char *split_count(char *line, size_t length, double *count)
     return end > line ? end : NULL;
 }
 
+/* With no stack to go by, words and a number are prose or a table, unless they look like a function's. */
+static bool is_lone_name(const char *line, const char *end)
+{
+    return line + strcspn(line, " \t") >= end || strpbrk(line, "(<[") || strstr(line, "::");
+}
+
 bool ipro_folded_sniff(const struct ipro_input *input)
 {
     struct ipro_input head = ipro_input_head(input);
-    size_t stacks = 0, deep_stacks = 0, others = 0, length;
+    size_t stacks = 0, deep_stacks = 0, others = 0, phrases = 0, length;
     double count;
     for (char *line; (line = ipro_input_line(&head, &length));) {
-        bool is_stack = !is_comment(line) && split_count(line, length, &count);
+        const char *end = is_comment(line) ? NULL : split_count(line, length, &count);
+        bool is_stack = end;
+        phrases += is_stack && !is_lone_name(line, end);
         stacks += is_stack;
         deep_stacks += is_stack && strchr(line, ';');
         others += !is_stack && !is_comment(line);
     }
     free(head.bytes.start);
-    return stacks > 0 && (others == 0 || (deep_stacks > 0 && stacks >= others));
+    return deep_stacks > 0 ? stacks >= others : others == 0 && 2 * phrases < stacks;
 }
 
 struct step {
@@ -84,13 +92,21 @@ static int read_stack(struct reader *reader, char *line, const char *end)
     return 0;
 }
 
+static bool ends_in_number(const char *line, const char *end)
+{
+    const char *at = end;
+    while (at > line && at[-1] >= '0' && at[-1] <= '9')
+        at--;
+    return at < end && at > line && at[-1] == ' ';
+}
+
 int ipro_folded_read(struct ipro_input *input)
 {
     struct ipro_profile *profile = input->profile;
     struct reader reader = {.input = input};
     ipro_id metric = ipro_profile_add_metric(profile, "count", "count"), process = ipro_only_process(profile);
     int result = 0;
-    size_t length;
+    size_t length, pairs = 0;
     for (char *line; result == 0 && (line = ipro_input_line(input, &length));) {
         double count;
         const char *end = is_comment(line) ? NULL : split_count(line, length, &count);
@@ -98,7 +114,11 @@ int ipro_folded_read(struct ipro_input *input)
             ipro_add_value(profile, reader.steps.items[reader.steps.count - 1].stack, process, metric, count);
         if (!end && !is_comment(line))
             ipro_input_skip(input);
+        pairs += end && ends_in_number(line, end);
     }
+    if (pairs > 1 && pairs == profile->values.count)
+        ipro_profile_note(profile, IPRO_TOPIC_SKIPPED,
+                          "Each line of %s has two counts, as in a difference; only the second is read.", input->path);
     free(reader.frames.slots);
     free(reader.steps.items);
     return result;

@@ -61,8 +61,9 @@ static int read_entries(struct ipro_input *input, const json_t *entries, ipro_ta
         failures += has_failed;
         if (has_failed || (aggregate && strcmp(aggregate, "mean") != 0))
             continue;
-        if (!name || !json_object_get(entry, "real_time"))
-            return ipro_bad_json(input, "benchmark %zu lacks a name or a real_time", i + 1);
+        const json_t *time = json_object_get(entry, "real_time");
+        if (!name || !time || json_is_string(time))
+            return ipro_bad_json(input, "benchmark %zu lacks a name, or a number for real_time", i + 1);
         size_t known = input->profile->stacks.count;
         ipro_id stack = ipro_add_child(input->profile, 0, name);
         int result = !aggregate || stack >= known ? add_entry(input, tallies, entry, stack, !aggregate) : 0;

@@ -43,9 +43,10 @@ static int read_columns(struct ipro_input *input, const json_t *root, struct lay
     return 0;
 }
 
-static bool is_index(const json_t *value, size_t count)
+static bool is_in_tree(const struct layout *layout, const json_t *value, size_t count)
 {
-    return json_is_number(value) && json_number_value(value) >= 0 && json_number_value(value) < (double)count;
+    return json_is_number(value) && json_number_value(value) >= 0 && json_number_value(value) < (double)count &&
+           layout->stacks[(size_t)json_number_value(value)];
 }
 
 static int read_nodes(struct ipro_input *input, const json_t *root, struct layout *layout)
@@ -58,7 +59,7 @@ static int read_nodes(struct ipro_input *input, const json_t *root, struct layou
         const char *label = ipro_json_member_text(node, "label"), *column = ipro_json_member_text(node, "column");
         if (column && strcmp(column, tree) != 0)
             continue;
-        if (!label || (parent && !is_index(parent, i)))
+        if (!label || (parent && !is_in_tree(layout, parent, i)))
             return ipro_bad_json(input, "node %zu lacks a label, or a parent before it", i);
         layout->stacks[i] =
             ipro_add_child(input->profile, parent ? layout->stacks[(size_t)json_number_value(parent)] : 0, label);
@@ -73,7 +74,7 @@ static int read_rows(struct ipro_input *input, const json_t *rows, const struct 
         const json_t *row = json_array_get(rows, i), *node = json_array_get(row, layout->path),
                      *rank = json_array_get(row, layout->rank);
         if (json_array_size(row) != layout->count ||
-            (node && !json_is_null(node) && !is_index(node, layout->node_count)))
+            (node && !json_is_null(node) && !is_in_tree(layout, node, layout->node_count)))
             return ipro_bad_json(input, "row %zu of 'data' lacks a cell, or names no node", i + 1);
         ipro_id stack = json_is_number(node) ? layout->stacks[(size_t)json_number_value(node)] : 0;
         ipro_id location = ipro_caliper_location(records, json_is_number(rank) ? json_number_value(rank) : -1);

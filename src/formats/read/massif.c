@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "profile/heap.h"
 
+#include <math.h>
 #include <string.h>
 
 enum field { TIME, HEAP, EXTRA, STACKS, FIELDS };
@@ -149,7 +150,8 @@ static void add_point(struct ipro_profile *profile, const struct snapshot *snaps
                  ipro_only_process(profile), metric);
 }
 
-static void describe(struct ipro_profile *profile, const struct snapshot *peak, double count, bool is_timed)
+static void describe(struct ipro_profile *profile, const struct snapshot *peak, double count, double largest_heap,
+                     bool is_timed)
 {
     ipro_profile_set_text(profile, IPRO_KEY_USUAL_VIEW, "heap");
     ipro_profile_set_number(profile, "snapshots", count);
@@ -157,6 +159,9 @@ static void describe(struct ipro_profile *profile, const struct snapshot *peak, 
     if (peak->merit < 2)
         ipro_profile_note(profile, "imported", "Massif marked no peak, so this is snapshot %ju, the largest%s.",
                           (uintmax_t)peak->number, peak->merit ? " that has a tree" : "");
+    if (largest_heap > 1.01 * size_of(peak)) /* Massif looks for a peak only at a free, and to within 1% */
+        ipro_profile_note(profile, IPRO_TOPIC_SKIPPED, "The heap reached %.0f bytes in another snapshot than this one.",
+                          largest_heap);
     if (!is_timed)
         ipro_profile_note(profile, "imported", "For the heap over time, run Massif with --time-unit=ms.");
 }
@@ -174,8 +179,9 @@ int ipro_massif_read(struct ipro_input *input)
     bool is_timed = unit && strcmp(ipro_skip_blanks(unit), "ms") == 0;
     ipro_profile_declare_metric(profile, ipro_heap_metrics[IPRO_PEAK_BYTES]);
     int result = 0;
-    double count = 0;
+    double count = 0, largest_heap = 0;
     for (; (line = next_line(input)) && (result = read_snapshot(input, line, &snapshot, &callers)) == 0; count++) {
+        largest_heap = fmax(largest_heap, (double)snapshot.fields[HEAP]);
         if (is_timed)
             add_point(profile, &snapshot);
         if (snapshot.merit < peak.merit || (snapshot.merit == peak.merit && size_of(&snapshot) <= size_of(&peak)))
@@ -189,7 +195,7 @@ int ipro_massif_read(struct ipro_input *input)
         result = ipro_bad_line(input, "the file ends before its first snapshot");
     if (result == 0) {
         store_peak(profile, &peak, &peak_callers);
-        describe(profile, &peak, count, is_timed);
+        describe(profile, &peak, count, largest_heap, is_timed);
     }
     free(callers.items);
     free(peak_callers.items);

@@ -58,6 +58,9 @@ static void survey(struct reader *reader, size_t element)
         IPRO_SET_ADD(reader->named, xml->elements.items[element].name, id, element);
     if (!reader->first_event && ipro_xml_is(xml, element, "eventsetup"))
         reader->first_event = element;
+    if (ipro_xml_is(xml, element, "eventsetup"))
+        IPRO_SET_ADD(reader->named, ipro_intern(&reader->xml.strings, "eventname"),
+                     ipro_xml_attribute(xml, element, "eventname"), element);
 }
 
 static int read_count(struct reader *reader, size_t element, ipro_id *process)
@@ -87,6 +90,9 @@ static int read_count(struct reader *reader, size_t element, ipro_id *process)
         *process = ipro_add_location(profile, "process", 0, NULL, IPRO_UNKNOWN, IPRO_UNKNOWN);
     ipro_id location = place->location ? place->location : *process;
     const char *event_name = ipro_xml_attribute(xml, event, "eventname");
+    const char *mask = ipro_xml_attribute(xml, event, "unitmask");
+    if (event_name && mask && find(reader, "eventname", event_name) != event)
+        event_name = ipro_intern_format(&profile->strings, "%s:%s", event_name, mask);
     int64_t period = ipro_xml_count(ipro_xml_attribute(xml, event, "setupcount"));
     if (event == reader->first_event)
         ipro_add_value(profile, stack, location, 1, (double)count);

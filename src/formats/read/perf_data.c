@@ -43,11 +43,11 @@ static int copy_to_memory(const struct ipro_bytes *bytes)
     return fd;
 }
 
-/* Without DEBUGINFOD_URLS, so that it stays off the network. */
+/* Without DEBUGINFOD_URLS, so that it stays off the network. Once any field is named, a tracepoint's stack must be. */
 static int start_perf(const char *perf, const int *fds, pid_t *pid)
 {
-    static const char *const words[] = {"perf", "script", "--force",         "--header", "-F",
-                                        "+pid", "-i",     "/proc/self/fd/3", NULL};
+    static const char *const words[] = {"perf", "script",          "--force", "--header", "-F", "+pid,+ip,+sym,+dso",
+                                        "-i",   "/proc/self/fd/3", NULL};
     IPRO_VECTOR(const char *) variables = {0};
     for (char **variable = environ; *variable; variable++)
         if (!ipro_after(*variable, "DEBUGINFOD_URLS="))

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: MIT */
-/* What perf script prints: "comm pid[/tid] [[cpu]] [seconds:] [period] event:", and then frames from the leaf. */
+/* What perf script prints: "comm pid/tid [cpu] mode seconds: period event:", or some of those, and then frames from the
+ * leaf. */
 #include "formats/read/readers.h"
 
 #include "base/text.h"
@@ -7,11 +8,13 @@
 #include <math.h>
 #include <string.h>
 
+enum { FIRST_EVENT = 2 }; /* among the metrics */
+
 struct heading {
     char *command, *event, *rest;
     size_t command_length, event_length;
     uint64_t pid, tid, period;
-    bool has_period;
+    bool has_task, has_time, has_period;
 };
 
 struct task {
@@ -43,29 +46,54 @@ static bool scan_id(char **at, uint64_t *id)
 /* Some locales print a comma in the time. */
 static bool scan_time(char **text)
 {
+    enum { LEAST_DECIMALS = 6 };
     char *at = *text;
     uint64_t part;
-    if (!ipro_scan_decimal(&at, &part) || (*at != '.' && *at != ',') || (at++, !ipro_scan_decimal(&at, &part)) ||
-        *at != ':')
+    if (!ipro_scan_decimal(&at, &part) || (*at != '.' && *at != ','))
+        return false;
+    const char *decimals = ++at;
+    if (!ipro_scan_decimal(&at, &part) || *at != ':' || at - decimals < LEAST_DECIMALS)
         return false;
     *text = ipro_skip_blanks(at + 1);
     return true;
 }
 
-static bool scan_after_command(char *at, struct heading *heading)
+/* A lone number before the event is the period if it has a period's width. */
+static char *scan_task(char *start, struct heading *heading)
 {
+    enum { PERIOD_WIDTH = 10 };
+    char *at = ipro_skip_blanks(start);
+    uint64_t pid, tid;
+    if (!scan_id(&at, &pid))
+        return NULL;
+    tid = pid;
+    bool has_both = *at == '/';
+    if ((has_both && (at++, !scan_id(&at, &tid))) || *at != ' ')
+        return NULL;
+    char *next = ipro_skip_blanks(at);
+    if (!has_both && at - start > PERIOD_WIDTH && *next >= 'a' && *next <= 'z')
+        return NULL;
+    heading->pid = pid;
+    heading->tid = tid;
+    return next;
+}
+
+static bool scan_after_command(char *start, struct heading *heading)
+{
+    char *at = scan_task(start, heading);
     uint64_t cpu;
-    if (!scan_id(&at, &heading->pid))
-        return false;
-    heading->tid = heading->pid;
-    if ((*at == '/' && (at++, !scan_id(&at, &heading->tid))) || *at != ' ')
-        return false;
-    if (*(at = ipro_skip_blanks(at)) == '[') {
+    if (!(heading->has_task = at))
+        at = ipro_skip_blanks(start);
+    if (*at == '[') {
         if ((at++, !scan_id(&at, &cpu)) || *at != ']')
             return false;
         at = ipro_skip_blanks(at + 1);
     }
-    bool has_time = scan_time(&at);
+    char *after_mode = at;
+    while (heading->has_task && *after_mode >= 'A' && strchr("KUHGgMESp", *after_mode))
+        after_mode++;
+    at = *after_mode == ' ' ? ipro_skip_blanks(after_mode) : at;
+    heading->has_time = scan_time(&at);
     char *event = at;
     heading->has_period = ipro_scan_decimal(&event, &heading->period) && (*event == ' ' || !*event);
     event = heading->has_period ? ipro_skip_blanks(event) : at;
@@ -75,17 +103,21 @@ static bool scan_after_command(char *at, struct heading *heading)
     heading->event = event;
     heading->event_length = has_event ? (size_t)(end - 1 - event) : 0;
     heading->rest = ipro_skip_blanks(has_event || !*event ? end : at);
-    return has_event || has_time;
+    return heading->has_time || (has_event && (heading->has_task || heading->has_period));
 }
 
-/* A command may hold blanks and digits, so each word is tried as the pid. */
+/* A command may be missing, or hold blanks and digits, so what follows it is looked for at each word. */
 static bool scan_heading(char *line, struct heading *heading)
 {
     enum { LONGEST_COMMAND = 64 };
-    heading->command = line = ipro_skip_blanks(line);
-    for (char *blank = strchr(line, ' '); blank && blank - line < LONGEST_COMMAND; blank = strchr(blank, ' ')) {
+    *heading = (struct heading){.command = ipro_skip_blanks(line)};
+    if (*heading->command >= '0' && *heading->command <= '9' && scan_after_command(line, heading) && heading->has_time)
+        return true;
+    line = heading->command;
+    for (char *blank = strchr(line, ' '); blank && blank - line < LONGEST_COMMAND;
+         blank = strchr(ipro_skip_blanks(blank), ' ')) {
         heading->command_length = (size_t)(blank - line);
-        if (scan_after_command(blank = ipro_skip_blanks(blank), heading))
+        if (scan_after_command(blank, heading))
             return true;
     }
     return false;
@@ -106,7 +138,8 @@ bool ipro_perf_script_sniff(const struct ipro_input *input)
     bool follows_heading = false, is_found = false;
     for (char *line; !is_found && (line = ipro_input_line(&head, NULL));) {
         bool is_heading = *line != '#' && scan_heading(line, &heading);
-        is_found = is_heading ? scan_address(heading.rest) && ipro_ends_with(line, ")")
+        is_found = is_heading ? (heading.has_task && heading.has_time && heading.event_length > 0) ||
+                                    (scan_address(heading.rest) && (heading.has_time || ipro_ends_with(line, ")")))
                               : follows_heading && scan_address(line);
         follows_heading = is_heading;
     }
@@ -166,18 +199,25 @@ static ipro_id find_thread(struct reader *reader)
                   ipro_intern_format(&profile->strings, "%.*s", (int)heading->command_length, heading->command));
         *name = (ipro_id)reader->command_names.count;
     }
-    const char *command = reader->command_names.items[*name - 1];
+    const char *command = heading->command_length > 0 ? reader->command_names.items[*name - 1] : NULL;
+    int64_t pid = heading->has_task ? (int64_t)heading->pid : IPRO_UNKNOWN,
+            tid = heading->has_task ? (int64_t)heading->tid : IPRO_UNKNOWN;
     ipro_id thread = IPRO_SET_ADD(reader->tasks, command, heading->pid, heading->tid, 0);
     if (reader->tasks.items[thread].location)
         return reader->tasks.items[thread].location;
     ipro_id id = IPRO_SET_ADD(reader->tasks, NULL, heading->pid, UINT64_MAX, 0);
     ipro_id *process = &reader->tasks.items[id].location;
     if (!*process)
-        *process = ipro_add_location(profile, "process", 0, command, (int64_t)heading->pid, IPRO_UNKNOWN);
+        *process = ipro_add_location(profile, "process", 0, command, pid, IPRO_UNKNOWN);
     if (heading->pid == heading->tid) /* the name after its last exec */
         profile->locations.items[*process].name = command;
     return reader->tasks.items[thread].location =
-               ipro_add_location(profile, "thread", *process, command, (int64_t)heading->tid, IPRO_UNKNOWN);
+               ipro_add_location(profile, "thread", *process, command, tid, IPRO_UNKNOWN);
+}
+
+static bool is_clock(char *event)
+{
+    return ipro_after(event, "cpu-clock") || ipro_after(event, "task-clock");
 }
 
 static void add_event(struct reader *reader, ipro_id stack, ipro_id thread)
@@ -185,26 +225,43 @@ static void add_event(struct reader *reader, ipro_id stack, ipro_id thread)
     struct ipro_profile *profile = reader->input->profile;
     const struct heading *heading = &reader->heading;
     ipro_id *metric = ipro_text_id(&reader->events, heading->event, heading->event_length);
-    bool is_clock =
-        heading->has_period && (ipro_after(heading->event, "cpu-clock") || ipro_after(heading->event, "task-clock"));
+    bool is_time = heading->has_period && is_clock(heading->event);
     if (!*metric)
         *metric = ipro_profile_add_metric(
             profile, ipro_intern_format(&profile->strings, "%.*s", (int)heading->event_length, heading->event),
-            is_clock ? "s" : "count");
+            is_time ? "s" : "count");
     if (*metric != reader->samples)
         ipro_add_value(profile, stack, thread, *metric,
-                       !heading->has_period ? 1 : (double)heading->period / (is_clock ? 1e9 : 1));
+                       !heading->has_period ? 1 : (double)heading->period / (is_time ? 1e9 : 1));
+}
+
+/* Without a stack, the code's address ends the heading, in a column of its own after any data's address and text. */
+static char *find_leaf(char *rest)
+{
+    enum { ADDRESS_WIDTH = 16 };
+    char *leaf = rest;
+    for (char *blank = strchr(rest, ' '); blank; blank = strchr(blank + 1, ' ')) {
+        char *end = ipro_skip_blanks(blank);
+        uint64_t address;
+        if (ipro_scan_hex(&end, &address) && *end == ' ' && end - blank > ADDRESS_WIDTH)
+            leaf = blank;
+        blank = ipro_skip_blanks(blank) - 1;
+    }
+    return leaf;
 }
 
 static int end_sample(struct reader *reader)
 {
     struct ipro_profile *profile = reader->input->profile;
     char *rest = reader->heading.rest;
-    if (!reader->heading.command)
+    if (!reader->heading.command ||
+        ipro_after(reader->heading.event, "PERF_RECORD_")) { /* from --show-task-events and the like */
+        reader->stack.count = 0;
         return 0;
+    }
     if (reader->stack.count > IPRO_MAX_INPUT_DEPTH)
         return ipro_too_much(reader->input, "frames in a stack", IPRO_MAX_INPUT_DEPTH);
-    ipro_id stack = reader->stack.count > 0 || add_frame(reader, rest, rest + strlen(rest))
+    ipro_id stack = reader->stack.count > 0 || add_frame(reader, find_leaf(rest), rest + strlen(rest))
                         ? 0
                         : ipro_add_child(profile, 0, "[unknown]");
     while (reader->stack.count > 0)
@@ -228,6 +285,38 @@ static void read_comment(struct ipro_profile *profile, char *line)
         ipro_profile_set_text(profile, facts[i][1], ipro_after(line, facts[i][0]));
 }
 
+/* Which event's sample comes first is chance, so one that stands for time goes before the others. */
+static ipro_id find_main_event(const struct ipro_profile *profile)
+{
+    for (ipro_id id = FIRST_EVENT; id < profile->metrics.count; id++)
+        if (is_clock((char *)profile->metrics.items[id].name) || strstr(profile->metrics.items[id].name, "cycles"))
+            return id;
+    return FIRST_EVENT;
+}
+
+/* Margins come from the samples, which must then be of one event. Each count is followed by its event's value. */
+static void keep_samples_of(struct ipro_profile *profile, ipro_id samples, ipro_id event)
+{
+    struct ipro_value *values = profile->values.items;
+    size_t kept = 0, count = profile->values.count;
+    for (size_t i = 0; i < count; i++)
+        if (values[i].metric != samples || (i + 1 < count && values[i + 1].metric == event))
+            values[kept++] = values[i];
+    profile->values.count = kept;
+    ipro_profile_note(profile, "imported", "There are several events, which --view metrics shows. Samples are of %s.",
+                      profile->metrics.items[event].name);
+}
+
+static void finish(struct reader *reader)
+{
+    struct ipro_profile *profile = reader->input->profile;
+    ipro_id event = find_main_event(profile);
+    if (profile->metrics.count > FIRST_EVENT + 1)
+        keep_samples_of(profile, reader->samples, event);
+    if (profile->metrics.count > FIRST_EVENT)
+        ipro_make_main_metric(profile, event);
+}
+
 int ipro_perf_script_read(struct ipro_input *input)
 {
     struct reader reader = {.input = input,
@@ -246,8 +335,8 @@ int ipro_perf_script_read(struct ipro_input *input)
             ipro_input_skip(input);
         }
     }
-    if (result == 0 && (result = end_sample(&reader)) == 0 && input->profile->metrics.count > 2)
-        ipro_make_main_metric(input->profile, 2);
+    if (result == 0 && (result = end_sample(&reader)) == 0)
+        finish(&reader);
     free(reader.frames.slots);
     free(reader.events.slots);
     free(reader.commands.slots);

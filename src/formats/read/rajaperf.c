@@ -97,6 +97,10 @@ static int read_kernel(struct reader *reader)
     if (reader->row.count < reader->headings.count)
         return ipro_bad_line(reader->input, "the row has %zu cells, and the heading %zu", reader->row.count,
                              reader->headings.count);
+    double number;
+    if (reader->row.count > reader->headings.count &&
+        ipro_cell_number(reader->row.items[reader->headings.count], false, &number))
+        return ipro_bad_line(reader->input, "the row has more figures than the heading has cells");
     ipro_id stack = ipro_add_child(profile, 0, *reader->row.items);
     const char *variant = reader->report->metric ? NULL : cell_under(reader, "Variant");
     if (variant)
@@ -110,6 +114,10 @@ static int read_kernel(struct reader *reader)
 
 static int read_line(struct reader *reader, char *line)
 {
+    for (size_t i = 0; reader->kernels > 0 && i < IPRO_COUNT_OF(reports); i++)
+        if (strstr(line, reports[i].title))
+            return ipro_refuse(reader->input->error, "give each report as a file of its own",
+                               "%s, line %zu: a second report starts here", reader->input->path, reader->input->line);
     if (reader->headings.count == 0)
         reader->separator = line[strcspn(line, ",;\t|")];
     ipro_split_cells(line, reader->separator, &reader->row);

@@ -53,6 +53,7 @@ static double number_after(const char *line, const char *words)
 static int read_runs(struct ipro_input *input, run_list *runs)
 {
     double threads = NAN;
+    bool awaits_table = false;
     for (char *line; (line = ipro_input_line(input, NULL));) {
         struct run *run =
             runs->count && runs->items[runs->count - 1].kernels < KERNELS ? &runs->items[runs->count - 1] : NULL;
@@ -63,6 +64,7 @@ static int read_runs(struct ipro_input *input, run_list *runs)
             run->kernels++;
         if (is_heading(line) && run)
             break;
+        awaits_table = strstr(line, "STREAM version $") || (awaits_table && !is_heading(line));
         if (is_heading(line))
             IPRO_PUSH(*runs, {.threads = threads});
         if (!isnan(number_after(line, "Number of Threads counted =")))
@@ -74,7 +76,9 @@ static int read_runs(struct ipro_input *input, run_list *runs)
             ipro_profile_note(input->profile, IPRO_TOPIC_SKIPPED,
                               "STREAM's results failed its validation, so its rates mean nothing.");
     }
-    size_t kernels = runs->count ? runs->items[runs->count - 1].kernels : 0;
+    size_t kernels = runs->count && !(awaits_table && runs->items[runs->count - 1].kernels == KERNELS)
+                         ? runs->items[runs->count - 1].kernels
+                         : 0;
     return kernels < KERNELS ? ipro_bad_line(input, "STREAM's table ends before its row '%s'", labels[kernels]) : 0;
 }
 
