@@ -82,10 +82,10 @@ void ipro_view_metrics(struct ipro_table *table, const struct ipro_selection *se
     const struct ipro_profile *profile = selection->profile;
     struct tree tree;
     IPRO_VECTOR(struct ipro_column) columns = {0};
-    IPRO_VECTOR(struct ipro_tally *) tallies = {0};
+    struct ipro_tally **tallies = ipro_alloc(profile->metrics.count + 1, sizeof(void *)); /* by column */
     build_tree(&tree, profile);
     IPRO_PUSH(columns, {"path", "Name", IPRO_COLUMN_PATH});
-    IPRO_PUSH(tallies, NULL);
+
     for (ipro_id id = 1; id < profile->metrics.count; id++) {
         const struct ipro_metric *metric = &profile->metrics.items[id];
         struct ipro_tally *own = tally_nodes(&tree, profile, id);
@@ -98,7 +98,7 @@ void ipro_view_metrics(struct ipro_table *table, const struct ipro_selection *se
             continue;
         }
         IPRO_PUSH(columns, {metric->name, metric->name, ipro_amount_type(metric)});
-        IPRO_PUSH(tallies, own);
+        tallies[columns.count - 1] = own;
     }
     ipro_table_init(table, "metrics", columns.items, columns.count);
     table->indent = 2;
@@ -107,12 +107,12 @@ void ipro_view_metrics(struct ipro_table *table, const struct ipro_selection *se
     for (size_t column = 1; column < columns.count; column++) {
         for (size_t node = 1; node < tree.nodes.count; node++)
             cells[node * columns.count + column] =
-                ipro_number(tallies.items[column][node].count > 0 ? tallies.items[column][node].value : NAN);
-        free(tallies.items[column]);
+                ipro_number(tallies[column][node].count > 0 ? tallies[column][node].value : NAN);
+        free(tallies[column]);
     }
     add_tree_rows(table, selection, &tree, cells, 0, ipro_row_limit(options, USUAL_ROWS));
     free(cells);
-    free(tallies.items);
+    free(tallies);
     free(columns.items);
     free_tree(&tree);
 }

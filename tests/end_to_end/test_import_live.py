@@ -140,6 +140,13 @@ def test_perf(ipro, build, stacks):
     assert "ends within its samples" in ipro("report", "cut").stderr
 
 
+def test_a_tracepoint_keeps_its_stacks(ipro):
+    record = ["perf", "record", "--no-buildid-cache", "-e", "sched:sched_switch", "-g", "-o", "perf.data"]
+    if not shutil.which("perf") or ipro.bare(*record, "sleep", "0.01").returncode != 0:
+        pytest.skip("perf is missing, or may not record tracepoints here")
+    assert max(len(row["path"]) for row in Profile(ipro, "perf.data").rows("tree")) > 1
+
+
 def test_google_benchmark(ipro, build):
     ipro.bare(build("google_benchmark.cpp", "-lbenchmark"), "--benchmark_out=out", check=True)
     entries = json.loads((ipro.folder / "out").read_text())["benchmarks"]

@@ -58,7 +58,10 @@ static const char *advise(const struct ipro_study *study, struct ipro_finding *f
             finding, "Install the debug symbols of %s, or build it with -g, to learn its name%s%s.", module,
             helps ? "; it runs under " : "", helps ? ipro_stack_label(study, finding, caller) : "");
     }
-    if (profile->frames.items[profile->stacks.items[line.stack].frame].line == IPRO_UNKNOWN)
+    bool has_line = profile->frames.items[profile->stacks.items[line.stack].frame].line != IPRO_UNKNOWN;
+    if (!has_line && study->selection->is_imported)
+        return "See whether its callers can call it less (--view callers). A profile from ipro run shows its lines.";
+    if (!has_line)
         return ipro_finding_text(
             finding,
             "See whether its callers can call it less (--view callers). Debug info for %s (-g) shows its lines.",

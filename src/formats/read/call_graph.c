@@ -107,7 +107,7 @@ static void find_order(const struct ipro_call_graph *graph, struct ipro_graph_sh
     bool *is_seen = ipro_alloc(shape->count, sizeof *is_seen);
     size_t left = shape->count;
     for (size_t turn = 1; turn < 2 * shape->count; turn++) {
-        ipro_id root = (ipro_id)(turn % shape->count);
+        ipro_id root = (ipro_id)(turn < shape->count ? turn : turn - shape->count);
         if (!root || is_seen[root] || (turn < shape->count && is_called(graph, shape, root)))
             continue;
         is_seen[path[0] = root] = true;

@@ -141,11 +141,7 @@ static int read_costs(struct reader *reader, char *at)
         if (!scan_number(&at, &reader->positions[i]))
             return ipro_bad_line(reader->input, "'%.20s' is no position", at);
     for (; *at; count++)
-        if (*at == '-')
-            return ipro_refuse(reader->input->error, "give ipro the two profiles themselves",
-                               "%s, line %zu: a cost is negative, as in a difference of profiles", reader->input->path,
-                               reader->input->line);
-        else if (count == reader->graph.width || !scan_number(&at, &reader->costs[count]) || reader->costs[count] >> 63)
+        if (count == reader->graph.width || !scan_number(&at, &reader->costs[count]) || reader->costs[count] >> 63)
             return ipro_bad_line(reader->input, "'%.20s' is no cost of one of the events", at);
     if (count == 0 && !reader->callee)
         return 0;
@@ -254,6 +250,9 @@ static int read_header(struct reader *reader, const char *key, char *value)
         reader->has_totals = false;
         reader->is_partial |= reader->parts++ == 0 && strcmp(value, "1") != 0;
     }
+    if (strcmp(key, "desc") == 0 && ipro_starts_with(value, "Files compared:")) /* its costs have signs */
+        return ipro_refuse(reader->input->error, "give ipro the two profiles themselves",
+                           "%s is a difference of two profiles, from cg_diff", reader->input->path);
     if (strcmp(key, "thread") == 0)
         reader->is_partial = reader->parts <= 1;
     if (strcmp(key, "desc") == 0 && ipro_starts_with(value, "Trigger:"))
@@ -320,7 +319,7 @@ static void note_missing_parts(const struct reader *reader)
     else if (reader->is_unfinished || reader->is_partial)
         ipro_profile_note(
             input->profile, "imported",
-            "Callgrind wrote a file for each dump or thread of this run. Give ipro import all of them for the whole.");
+            "Callgrind wrote a file for each dump or thread; the run is all of those, joined by ipro import.");
 }
 
 int ipro_callgrind_read(struct ipro_input *input)

@@ -61,7 +61,7 @@ struct reader {
 };
 
 /* Lines are mostly sorted, so one starts as the one before. */
-static int read_stack(struct reader *reader, char *line, const char *end)
+static int read_stack(struct reader *reader, char *line, const char *end, ipro_id *stack)
 {
     struct ipro_profile *profile = reader->input->profile;
     size_t same = 0, known = reader->steps.count ? reader->steps.items[reader->steps.count - 1].end : 0;
@@ -89,6 +89,7 @@ static int read_stack(struct reader *reader, char *line, const char *end)
         if (reader->steps.count > IPRO_MAX_INPUT_DEPTH)
             return ipro_too_much(reader->input, "frames in a stack", IPRO_MAX_INPUT_DEPTH);
     }
+    *stack = step.stack;
     return 0;
 }
 
@@ -103,15 +104,16 @@ static bool ends_in_number(const char *line, const char *end)
 int ipro_folded_read(struct ipro_input *input)
 {
     struct ipro_profile *profile = input->profile;
-    struct reader reader = {.input = input};
+    struct reader reader = {.input = input, .last_line = ""};
     ipro_id metric = ipro_profile_add_metric(profile, "count", "count"), process = ipro_only_process(profile);
     int result = 0;
     size_t length, pairs = 0;
     for (char *line; result == 0 && (line = ipro_input_line(input, &length));) {
         double count;
         const char *end = is_comment(line) ? NULL : split_count(line, length, &count);
-        if (end && (result = read_stack(&reader, line, end)) == 0)
-            ipro_add_value(profile, reader.steps.items[reader.steps.count - 1].stack, process, metric, count);
+        ipro_id stack = 0;
+        if (end && (result = read_stack(&reader, line, end, &stack)) == 0)
+            ipro_add_value(profile, stack, process, metric, count);
         if (!end && !is_comment(line))
             ipro_input_skip(input);
         pairs += end && ends_in_number(line, end);

@@ -13,8 +13,9 @@ enum { MOST_SHRINKING = 250, ALWAYS_INFLATED_BYTES = 256 << 20, STEP_BYTES = 1 <
 /* Unlike ipro_grow it leaves the new room untouched. */
 static bool make_room(struct ipro_bytes *bytes, size_t room)
 {
-    char *moved = ipro_prefer_large_pages(realloc(bytes->start, room + 1));
-    bytes->start = moved ? moved : bytes->start;
+    char *moved = realloc(bytes->start, room + 1);
+    if (moved)
+        bytes->start = ipro_prefer_large_pages(moved);
     return moved;
 }
 

@@ -25,8 +25,11 @@ static void blank_bare_words(char *at)
                 return;
         }
         for (size_t i = 0; *at != '"' && i < IPRO_COUNT_OF(words); i++)
-            if (ipro_after(at, words[i]))
-                memcpy(memset(at, ' ', strlen(words[i])), "{}", 2);
+            if (ipro_after(at, words[i])) {
+                memset(at, ' ', strlen(words[i]));
+                at[0] = '{';
+                at[1] = '}';
+            }
     }
 }
 

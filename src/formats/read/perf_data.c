@@ -66,7 +66,7 @@ static int start_perf(const char *perf, const int *fds, pid_t *pid)
 static int run_perf(struct ipro_input *input, const char *perf)
 {
     int output[2] = {-1, -1}, messages = memfd_create("messages", MFD_CLOEXEC), data = copy_to_memory(&input->bytes);
-    pid_t pid;
+    pid_t pid = 0;
     int code = messages < 0 || data < 0 || pipe2(output, O_CLOEXEC) != 0
                    ? errno
                    : start_perf(perf, (int[]){output[1], messages, data}, &pid);
@@ -77,7 +77,7 @@ static int run_perf(struct ipro_input *input, const char *perf)
             code ? ipro_fail(input->error, code, NULL, "cannot run %s", perf) : ipro_input_load(input, output[0], 0),
         status = 0;
     close(output[0]);
-    if (code == 0)
+    if (pid > 0)
         waitpid(pid, &status, 0);
     char said[300] = "";
     if (pread(messages, said, sizeof said - 1, 0) < 0)

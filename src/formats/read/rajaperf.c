@@ -52,12 +52,13 @@ static ipro_id add_variant(struct ipro_profile *profile, ipro_id kernel, const c
                           tuning ? ipro_intern_format(&profile->strings, "%s-%s", variant, tuning) : variant);
 }
 
-static const char *cell_under(const struct reader *reader, const char *heading)
+/* 0 if there is none. */
+static size_t column_of(const struct reader *reader, const char *heading)
 {
     for (size_t i = 1; i < reader->headings.count && i < reader->row.count; i++)
         if (strcasecmp(reader->headings.items[i], heading) == 0)
-            return reader->row.items[i];
-    return NULL;
+            return i;
+    return 0;
 }
 
 static int read_cell(struct reader *reader, size_t column, ipro_id stack)
@@ -102,9 +103,9 @@ static int read_kernel(struct reader *reader)
         ipro_cell_number(reader->row.items[reader->headings.count], false, &number))
         return ipro_bad_line(reader->input, "the row has more figures than the heading has cells");
     ipro_id stack = ipro_add_child(profile, 0, *reader->row.items);
-    const char *variant = reader->report->metric ? NULL : cell_under(reader, "Variant");
+    size_t variant = reader->report->metric ? 0 : column_of(reader, "Variant"), tuning = column_of(reader, "Tuning");
     if (variant)
-        stack = add_variant(profile, stack, variant, cell_under(reader, "Tuning"));
+        stack = add_variant(profile, stack, reader->row.items[variant], tuning ? reader->row.items[tuning] : NULL);
     int result = 0;
     for (size_t column = 1; result == 0 && column < reader->headings.count; column++)
         result = read_cell(reader, column, stack);

@@ -46,11 +46,12 @@ static const struct ipro_reader *recognise(const struct ipro_input *input, const
 
 static int unpack(struct ipro_input *input)
 {
-    struct ipro_bytes packed = input->bytes;
+    struct ipro_bytes packed = input->bytes, plain;
     if (!ipro_is_gzip(packed.start, packed.size))
         return 0;
-    int result = ipro_input_inflate(input, packed.start, packed.size, 0, &input->bytes);
+    int result = ipro_input_inflate(input, packed.start, packed.size, 0, &plain);
     free(packed.start);
+    input->bytes = plain;
     return result;
 }
 
