@@ -118,7 +118,7 @@ def test_stray_lines_are_counted(ipro, name):
 
 def test_limits(ipro):
     assert "limit of 65536 frames" in refusal(ipro, "a;" * 70000 + "a 1")
-    assert "unpacks to more than the limit" in refusal(ipro, gzip.compress(bytes(1 << 24)) * 200)
+    assert "unpacks to more than the limit" in refusal(ipro, gzip.compress(bytes(1 << 24)) * 24)
     assert "compressed data is cut short" in refusal(ipro, gzip.compress(FOLDED.encode())[:-9])
     with open(ipro.folder / "huge", "wb") as huge:
         huge.truncate(5 << 30)
