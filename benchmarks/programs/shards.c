@@ -11,7 +11,7 @@ enum { RANKS_PER_NODE = 64, CALLEES = 4, FUNCTIONS = 500, FILES = 50, PERIOD_NS 
 static uint32_t random_below(uint64_t *seed, size_t bound)
 {
     *seed = *seed * 6364136223846793005U + 1442695040888963407U;
-    return (uint32_t)((*seed >> 32) % bound);
+    return (uint32_t)((*seed >> 32) * bound >> 32);
 }
 
 /* The program is a tree of calls, each from an address of its own. */

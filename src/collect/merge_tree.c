@@ -61,7 +61,8 @@ static bool wait_for_file(const struct reduction *reduction, const char *path, b
 static size_t first_input(const struct reduction *reduction, size_t rank)
 {
     size_t count = reduction->tree->inputs->count;
-    return reduction->workers > 0 && rank < reduction->workers ? count * rank / reduction->workers : count;
+    // NOLINTNEXTLINE(clang-analyzer-core.DivideZero): workers is above rank
+    return rank < reduction->workers ? count * rank / reduction->workers : count;
 }
 
 static int merge_blocks(const struct reduction *reduction, struct ipro_merger *merger, size_t first_rank,

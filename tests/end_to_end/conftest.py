@@ -12,6 +12,15 @@ from pathlib import Path
 import pytest
 from harness import PROGRAMS, ROOT, Ipro
 
+UNTIMED = ("test_heap.", "test_leaks", "test_import", "test_export", "test_fuzz", "test_page", "test_pictures")
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if item.path.name.startswith(UNTIMED):
+            item.add_marker("untimed")
+
 
 @pytest.fixture(scope="session")
 def shared_folder():
