@@ -9,6 +9,7 @@
 #include "profile/merge.h"
 
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 static struct ipro_choice reader_choice(size_t index)
@@ -28,6 +29,12 @@ static bool is_program(const char *path)
         close(fd);
     }
     return fd >= 0;
+}
+
+static bool is_empty(const char *path)
+{
+    struct stat status;
+    return stat(path, &status) == 0 && S_ISREG(status.st_mode) && status.st_size == 0;
 }
 
 static int read_one(const struct ipro_arguments *arguments, struct ipro_profile *profile, const char *path,
@@ -52,6 +59,8 @@ static int read_all(const struct ipro_arguments *arguments, struct ipro_profile 
     for (char **operand = arguments->operands.items; *operand; operand++) {
         if (!executable && arguments->operands.count > 1 && is_program(*operand))
             executable = *operand;
+        else if (is_empty(*operand) && (operand[1] || paths.count > 0)) /* Callgrind leaves one beside its threads' */
+            ipro_say(stderr, "ipro: warning: %s is empty, and left out.", *operand);
         else
             IPRO_PUSH(paths, *operand);
     }

@@ -214,3 +214,20 @@ def test_import_joins_files_and_folders_and_destroys_none(ipro):
     assert "would destroy" in ipro("import", "other", "-o", "other").stderr
     assert "of the kind cubex, and not cali" in ipro("import", "other", "--from", "cali", "-o", "x").stderr
     assert ipro("import", "other").returncode == 2
+
+
+def test_an_empty_file_among_others_is_named_and_left_out(ipro):
+    saved(ipro, "", "empty")
+    process = ipro("import", "empty", saved(ipro, CALLGRIND).file, "-o", "out.ipro")
+    assert "empty is empty, and left out" in process.stderr
+    assert tree(Profile(ipro, "out.ipro"))["main"] == 200
+    assert ipro("import", "empty", "empty", "-o", "out.ipro").returncode == 1
+
+
+def test_time_outside_every_region_is_named(ipro):
+    text = FILES["cali"][0].replace("__rec=globals", "__rec=ctx,attr=16,data=24\n__rec=globals")
+    meta = saved(ipro, text).meta("flat")
+    assert (meta["total"], meta["notes"]) == (
+        32,
+        ["75.0% of the main metric lies outside every region, and is in no row."],
+    )

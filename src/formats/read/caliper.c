@@ -2,6 +2,8 @@
 #include "formats/read/caliper.h"
 
 #include "base/text.h"
+#include "base/units.h"
+#include "profile/call_tree.h"
 
 #include <string.h>
 
@@ -91,6 +93,17 @@ static ipro_id find_visits(const struct ipro_profile *profile)
     return found;
 }
 
+static void note_what_is_outside(struct ipro_profile *profile)
+{
+    struct ipro_costs *costs = ipro_stack_costs(profile, profile->metrics.count > 1);
+    if (profile->stacks.count == 1)
+        ipro_profile_note(profile, "imported", "No record lies in a region, so there is no tree.");
+    else if (costs->total.value > 0 && costs->self.value > costs->total.value / 100)
+        ipro_profile_note(profile, "imported", "%s of the main metric lies outside every region, and is in no row.",
+                          ipro_show_share(costs->self.value / costs->total.value).text);
+    free(costs);
+}
+
 void ipro_caliper_end(struct ipro_caliper_records *records)
 {
     struct ipro_profile *profile = records->profile;
@@ -103,6 +116,5 @@ void ipro_caliper_end(struct ipro_caliper_records *records)
     const struct ipro_metric *metric = &profile->metrics.items[profile->metrics.count > 1];
     if (metric->name && ipro_metric_adds_up(metric) && strcmp(metric->unit, "s") == 0)
         ipro_add_stacks_as_regions(profile, (struct ipro_region_metrics){.time = 1, .visits = find_visits(profile)});
-    if (profile->stacks.count == 1)
-        ipro_profile_note(profile, "imported", "No record lies in a region, so there is no tree.");
+    note_what_is_outside(profile);
 }
