@@ -61,8 +61,6 @@ static int choose_metric(struct ipro_selection *selection, struct ipro_error *er
                            "the metric '%s' cannot be added up along a stack", wanted);
     if (selection->metric)
         return 0;
-    if (!wanted)
-        return ipro_refuse(error, "repeat the run", "the profile has no metric");
     char *names = NULL;
     struct ipro_guess guess = {.typed = wanted};
     for (size_t id = 1; id < profile->metrics.count; id++) {
@@ -178,6 +176,8 @@ static bool has_samples(const struct ipro_profile *profile)
 int ipro_select(struct ipro_selection *selection, struct ipro_profile *profile, const struct ipro_filter *filter,
                 struct ipro_error *error)
 {
+    if (profile->metrics.count == 1) /* it is shown like any other profile without values */
+        ipro_profile_add_metric(profile, IPRO_METRIC_CPU_TIME, "s");
     *selection = (struct ipro_selection){
         .profile = profile,
         .filter = *filter,

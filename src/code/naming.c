@@ -23,6 +23,8 @@ struct namer {
     struct ipro_debug_info debug;
     /* A function that is inlined in one place and called in another gets its symbol's name in both. */
     IPRO_SET(struct symbol_name) symbol_names;
+    const struct ipro_symbol *inspected; /* the last whose code was read */
+    bool looks_unoptimised;
 };
 
 static double inflated_bytes(Elf *elf)
@@ -65,20 +67,35 @@ static const char *function_name(struct namer *namer, size_t index)
     return kept;
 }
 
-static void add_frames(struct ipro_naming *naming, const struct namer *namer, size_t index, const char *function)
+/* Addresses come in order, so each function's code is read once. */
+static const char *optimisation_of(struct namer *namer, size_t index)
+{
+    const struct ipro_symbol *symbol = &namer->symbols[index];
+    const char *recorded = outermost_scope(namer, index)->optimisation;
+    if (recorded || !namer->request->binary)
+        return recorded;
+    if (!namer->inspected || namer->inspected->start != symbol->start) {
+        namer->inspected = symbol;
+        namer->looks_unoptimised = ipro_symbol_looks_unoptimised(namer->request->binary->elf, symbol);
+    }
+    return namer->looks_unoptimised ? ipro_intern(namer->strings, "-O0?") : NULL;
+}
+
+static void add_frames(struct ipro_naming *naming, struct namer *namer, size_t index, const char *function)
 {
     const struct ipro_debug_place *place = &namer->debug.places[index];
     struct ipro_source_line source = place->source;
     const struct ipro_scope *scope = &namer->debug.scopes.items[place->scope];
+    const char *optimisation = optimisation_of(namer, index);
     size_t first = naming->frames.count;
     for (; scope->parent; scope = &namer->debug.scopes.items[scope->parent]) {
         ipro_id called = IPRO_SET_FIND(namer->symbol_names, .origin = scope->origin);
         const char *name = called ? namer->symbol_names.items[called].name : scope->name;
         if (name)
-            IPRO_PUSH(naming->frames, {name, scope->declared, source, outermost_scope(namer, index)->optimisation});
+            IPRO_PUSH(naming->frames, {name, scope->declared, source, optimisation});
         source = scope->called;
     }
-    IPRO_PUSH(naming->frames, {function, scope->declared, source, scope->optimisation});
+    IPRO_PUSH(naming->frames, {function, scope->declared, source, optimisation});
 
     struct ipro_named_frame *frames = naming->frames.items;
     for (size_t low = first, high = naming->frames.count - 1; low < high; low++, high--) {

@@ -49,7 +49,8 @@ static bool scan_table(Elf *elf, const char *table_name, const struct ipro_eh_ta
             int preference = preference_of(name, &symbol);
             if (!found[i].name || symbol.st_value > found[i].start ||
                 (symbol.st_value == found[i].start && preference > found[i].preference))
-                found[i] = (struct ipro_symbol){.name = name, .start = symbol.st_value, .preference = preference};
+                found[i] =
+                    (struct ipro_symbol){.name = name, .start = symbol.st_value, .end = end, .preference = preference};
         }
     }
     return true;
@@ -88,8 +89,12 @@ struct ipro_symbol_facts ipro_symbols_find(const struct ipro_binary *binary, str
     ipro_symbols_find_stubs(binary->elf, addresses, symbols);
 
     struct ipro_fde fde;
-    for (size_t i = 0; i < addresses.count; i++)
-        if (!symbols[i].name)
-            symbols[i].start = ipro_eh_find(&tables, addresses.items[i], &fde) ? fde.start : addresses.items[i];
+    for (size_t i = 0; i < addresses.count; i++) {
+        if (symbols[i].name)
+            continue;
+        bool has_entry = ipro_eh_find(&tables, addresses.items[i], &fde);
+        symbols[i].start = has_entry ? fde.start : addresses.items[i];
+        symbols[i].end = has_entry ? fde.end : 0;
+    }
     return facts;
 }

@@ -9,6 +9,7 @@
 struct ipro_symbol {
     const char *name; /* mangled, and good while the binary is open; NULL when there is none */
     uint64_t start;   /* from the unwind tables when there is no name, and failing those the address itself */
+    uint64_t end;     /* 0 if unknown */
     bool is_stub;     /* a PLT entry, named for its target */
     int preference;   /* among aliases */
 };
@@ -22,7 +23,9 @@ struct ipro_symbol_facts {
 struct ipro_symbol_facts ipro_symbols_find(const struct ipro_binary *binary, struct ipro_addresses addresses,
                                            struct ipro_symbol *symbols);
 
-/* Part of the above. */
+bool ipro_symbol_looks_unoptimised(Elf *elf, const struct ipro_symbol *symbol);
+
+/* Part of ipro_symbols_find(). */
 void ipro_symbols_find_stubs(Elf *elf, struct ipro_addresses addresses, struct ipro_symbol *symbols);
 
 #endif

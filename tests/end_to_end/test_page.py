@@ -403,6 +403,10 @@ def test_an_empty_profile_says_so(show, serial, ipro):
     assert "Flame graph" not in texts
     assert "This profile is empty" in show(serial, "--function", "no_such_function").text()
     assert "This profile is empty" not in show(serial).text()
+    without_metrics = edited(
+        serial, ipro, *(f"DELETE FROM {table}" for table in ["location_values", "totals", "series", "metrics"])
+    )
+    assert "This profile is empty" in show(without_metrics).visit_all()["Overview"]
 
 
 @pytest.fixture

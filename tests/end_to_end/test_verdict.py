@@ -5,6 +5,7 @@ import collections
 import contextlib
 import math
 import os
+import platform
 import re
 import sqlite3
 
@@ -25,8 +26,9 @@ def times_of(profile):
     return Times(*map(float, profile.process.stdout.split()))
 
 
-def is_quiet(*profiles):
-    return all(profile.meta("verdict")["queue_share"] < 0.1 for profile in profiles)
+def is_quiet(profile):
+    """Ask before the next run, which replaces the file."""
+    return profile.meta("verdict")["queue_share"] < 0.1
 
 
 def check_bound(finding, before, after, slack=0.2, noise=0.02):
@@ -41,8 +43,9 @@ def check_cure(run, rule, clock):
     ill = run()
     finding = verdict_of(ill)[rule]
     assert finding["finding"] in ill.summary
+    was_quiet = is_quiet(ill)
     cured = run("cured")
-    is_exact = clock == "cpu" or is_quiet(ill, cured)
+    is_exact = clock == "cpu" or (was_quiet and is_quiet(cured))
     before, after = (getattr(times_of(profile), clock) for profile in [ill, cured])
     check_bound(finding, before, after, slack=0.2 if is_exact else math.inf)
     assert not is_exact or list(verdict_of(cured)) == ["hot-spot"]
@@ -84,6 +87,16 @@ def test_a_hot_spot_is_weighed_in_wall_time(ailment):
     assert finding["function"] == "serial_part"
 
 
+@two_cores
+@in_a_quiet_moment
+def test_a_hot_spot_that_threads_take_turns_at(ailment):
+    ill = ailment("hot_spot_in_turns")()
+    finding = verdict_of(ill)["hot-spot"]
+    cured = ailment("hot_spot_in_turns")("cured")
+    assert finding["function"] == "serial_part"
+    check_bound(finding, times_of(ill).wall, times_of(cured).wall, slack=math.inf, noise=0.06)
+
+
 @pytest.mark.parametrize(
     ("mode", "rule", "clock", "function", "words"),
     [
@@ -98,6 +111,7 @@ def test_an_ailment_of_one_thread(ailment, mode, rule, clock, function, words):
     finding = check_cure(ailment(mode), rule, clock)
     assert finding["function"] == function
     assert words in finding["advice"]
+    assert rule != "page-faults" or "fill_buffers takes" in finding["finding"]
 
 
 @pytest.mark.parametrize("compiler", ["gcc", "clang"])
@@ -114,6 +128,38 @@ def test_code_without_optimisation(ipro, build, compiler):
 def test_gcc_does_not_optimise_unless_told_to(ipro):
     ipro.bare("gcc", "-g", "-pthread", "-D_GNU_SOURCE", ROOT / "tests/programs/ailments.c", "-o", "plain", check=True)
     assert "Build plain with -O2" in verdict_of(ipro.run("./plain", "hot_spot", "cured"))["unoptimised"]["advice"]
+
+
+def levels_of(profile):
+    with contextlib.closing(sqlite3.connect(profile.ipro.folder / profile.file)) as database:
+        return dict(database.execute("SELECT name, optimisation FROM functions"))
+
+
+@pytest.mark.skipif(platform.machine() != "x86_64", reason="only x86-64 code is read")
+@pytest.mark.parametrize("compiler", ["gcc", "clang"])
+def test_without_debug_info_the_machine_code_tells(ipro, build, compiler):
+    first = ipro.run(
+        build("ailments.c", "-O0", "-g0", "-fno-omit-frame-pointer", compiler=compiler), "arithmetic"
+    ).rows("verdict")[0]
+    assert (first["rule"], first["gain"] > 0.9) == ("unoptimised", True)
+    assert "as if" in first["finding"]
+    flags = [
+        "-g0",
+        "-fno-omit-frame-pointer",
+        "-mno-omit-leaf-frame-pointer",
+        "-fno-align-loops" if compiler == "gcc" else "-falign-loops=1",
+    ]
+    levels = levels_of(ipro.run(build("in_the_frame.c", *flags, compiler=compiler)))
+    assert {"volatile_counter", "all_volatile", "volatile_argument", "address_taken"} <= set(levels)
+    assert "-O0?" not in levels.values()
+
+
+@pytest.mark.skipif(platform.machine() != "x86_64", reason="only x86-64 code is read")
+def test_plain_gfortran(ipro):
+    (ipro.folder / "loop.f90").write_text("s = 0\ndo i = 1, 20000000\ns = s + sqrt(real(i))\nend do\nprint *, s\nend\n")
+    for level, expected in [("-O0", "-O0?"), ("-O2", None)]:
+        ipro.bare("gfortran", level, "-fno-omit-frame-pointer", "loop.f90", "-o", "loop", check=True)
+        assert levels_of(ipro.run("./loop"))["MAIN__"] == expected
 
 
 def check_crowd(ill_run, cured_run, work_seconds):
@@ -162,6 +208,15 @@ def test_imbalance_of_ranks(ranks):
 
 
 @two_cores
+@in_a_quiet_moment
+def test_a_rank_that_polls_is_waiting(ranks):
+    """One of two ranks does all the work, so sharing it would win a half."""
+    profile = ranks("polling")()
+    assert 0.42 < verdict_of(profile)["mpi-imbalance"]["gain"] < 0.8
+    assert "ipro's own work" not in profile.summary
+
+
+@two_cores
 @pytest.mark.parametrize(
     ("mode", "rule"), [("communication", "mpi-communication"), ("tiny_messages", "mpi-tiny-messages")]
 )
@@ -169,13 +224,14 @@ def test_imbalance_of_ranks(ranks):
 def test_time_in_mpi(ranks, mode, rule):
     ill = ranks(mode)()
     verdict = verdict_of(ill)
-    if not is_quiet(ill) and rule not in verdict:
+    was_quiet = is_quiet(ill)
+    if not was_quiet and rule not in verdict:
         pytest.skip("ranks without cores of their own cannot send messages quickly")
     assert {name for name in verdict if name.startswith("mpi-")} == {rule}
     assert "MPI_Sendrecv" in source_of(verdict[rule])
     assert "MPI_Sendrecv" in verdict[rule]["finding"] + verdict[rule]["advice"]
     cured = ranks(mode)("cured")
-    is_exact = is_quiet(ill, cured)
+    is_exact = was_quiet and is_quiet(cured)
     check_bound(verdict[rule], times_of(ill).wall, times_of(cured).wall, slack=0.2 if is_exact else math.inf)
     assert not is_exact or list(verdict_of(cured)) == ["hot-spot"]
 
@@ -187,6 +243,7 @@ def test_openmp(ipro, marked, mode, compiler):
     program = marked("parallel_ailments.c", "-fopenmp", compiler=compiler)
     finding = check_cure(lambda *cure: ipro.run(program, mode, *cure), f"openmp-{mode}", "wall")
     assert (finding["function"], finding["region"]) == ("uneven_work", "uneven")
+    assert mode != "serial" or "uneven_work takes" in finding["finding"]
 
 
 @two_cores
@@ -278,21 +335,41 @@ def test_under_a_filter_gains_stay_shares_of_the_run(script, options):
     assert re.search("the filter hides part of the run: .*waiting", " ".join(report["meta"]["notes"]))
 
 
+def edited(profile, ipro, statements):
+    (ipro.folder / "edited.ipro").write_bytes((profile.ipro.folder / profile.file).read_bytes())
+    with contextlib.closing(sqlite3.connect(ipro.folder / "edited.ipro")) as database:
+        database.executescript(statements)
+    return Profile(ipro, "edited.ipro")
+
+
+def test_a_launchers_queueing_is_not_that_of_its_short_children(script, ipro):
+    """As seen of a loop of system() on a busy machine: only the parent lives long enough to be looked at."""
+    profile = edited(
+        script,
+        ipro,
+        """DELETE FROM schedules WHERE id > 1;
+           UPDATE metadata SET number = 10 WHERE key = 'cpu_time';
+           UPDATE metadata SET number = 20 WHERE key = 'wall_time';
+           UPDATE schedules SET cores = '0-1', cpu_time = 0.4, queue_time = 3""",
+    )
+    assert profile.meta("verdict")["queue_share"] > 0
+    assert "oversubscription" not in verdict_of(profile)
+
+
+def test_cpu_time_without_samples_is_not_waiting(script, ipro):
+    assert list(verdict_of(edited(script, ipro, "DELETE FROM location_values; DELETE FROM totals"))) == ["few-samples"]
+
+
 def test_a_file_from_before_the_verdict(script, ipro):
-    (ipro.folder / "old.ipro").write_bytes((script.ipro.folder / script.file).read_bytes())
-    with contextlib.closing(sqlite3.connect(ipro.folder / "old.ipro")) as database:
-        database.executescript("DROP TABLE schedules; ALTER TABLE functions DROP COLUMN optimisation")
-    text = " ".join(ipro.output("report", "old.ipro", "--view", "verdict").split())
+    old = edited(script, ipro, "DROP TABLE schedules; ALTER TABLE functions DROP COLUMN optimisation")
+    text = " ".join(ipro.output("report", old.file, "--view", "verdict").split())
     assert "Rule: hot-spot" in text
     assert "Rule: unoptimised" not in text
     assert "does not say how threads were scheduled: oversubscription" in text
 
 
 def test_without_the_wall_time_there_are_findings_but_no_bounds(script, ipro):
-    (ipro.folder / "cut.ipro").write_bytes((script.ipro.folder / script.file).read_bytes())
-    with contextlib.closing(sqlite3.connect(ipro.folder / "cut.ipro")) as database:
-        database.executescript("UPDATE metadata SET number = NULL WHERE key = 'wall_time'")
-    verdict = verdict_of(Profile(ipro, "cut.ipro"))
+    verdict = verdict_of(edited(script, ipro, "UPDATE metadata SET number = NULL WHERE key = 'wall_time'"))
     assert {"hot-spot", "unoptimised"} <= set(verdict)
     assert {(row["gain"], row["no_gain"]) for row in verdict.values()} == {(None, "ipro did not see the run end")}
 

@@ -58,6 +58,30 @@ static void serial_hot_spot(void)
         serial_part(0.55);
 }
 
+static void *work_under_lock(void *is_second)
+{
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    pthread_mutex_lock(&lock);
+    if (!is_cured)
+        serial_part(0.2);
+    pthread_mutex_unlock(&lock);
+    return is_second;
+}
+
+static void *do_short_shared_part(void *is_second)
+{
+    keep_to_core(is_second != NULL);
+    shared_part(0.06);
+    return NULL;
+}
+
+/* Each thread is in the hot spot for half of the time that the run is. */
+static void hot_spot_in_turns(void)
+{
+    run_on_two_threads(work_under_lock);
+    run_on_two_threads(do_short_shared_part);
+}
+
 static void *do_honest_work(void *is_second)
 {
     keep_to_core(is_cured && is_second);
@@ -172,9 +196,9 @@ static void leaks(void)
 
 int main(int argc, char **argv)
 {
-    static const struct mode modes[] = {MODE(hot_spot), MODE(serial_hot_spot), MODE(crowd),
-                                        MODE(churn),    MODE(system_calls),    MODE(page_faults),
-                                        MODE(waiting),  MODE(arithmetic),      MODE(leaks)};
+    static const struct mode modes[] = {MODE(hot_spot),     MODE(serial_hot_spot),  MODE(crowd),   MODE(churn),
+                                        MODE(system_calls), MODE(page_faults),      MODE(waiting), MODE(arithmetic),
+                                        MODE(leaks),        MODE(hot_spot_in_turns)};
     run_mode(argc, argv, modes, sizeof modes / sizeof *modes, true);
     return 0;
 }

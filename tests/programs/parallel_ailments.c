@@ -22,6 +22,15 @@ static void imbalance(void)
     MPI_Barrier(MPI_COMM_WORLD);
 }
 
+static void polling(void)
+{
+    MPI_Request request;
+    uneven_work(0.4 * rank);
+    MPI_Ibarrier(MPI_COMM_WORLD, &request);
+    for (int is_done = 0; !is_done;)
+        MPI_Test(&request, &is_done, MPI_STATUS_IGNORE);
+}
+
 enum { FIELD_BYTES = 8 << 20 };
 
 WHOLE static void exchange(int bytes, int times)
@@ -69,7 +78,8 @@ static void fixed_work(void)
     MPI_Barrier(MPI_COMM_WORLD);
 }
 
-static const struct mode modes[] = {MODE(imbalance), MODE(communication), MODE(tiny_messages), MODE(fixed_work)};
+static const struct mode modes[] = {MODE(imbalance), MODE(polling), MODE(communication), MODE(tiny_messages),
+                                    MODE(fixed_work)};
 #else
 static void serial(void)
 {

@@ -59,10 +59,8 @@ static const char *advise(const struct ipro_study *study, struct ipro_finding *f
             helps ? "; it runs under " : "", helps ? ipro_stack_label(study, finding, caller) : "");
     }
     if (profile->frames.items[profile->stacks.items[line.stack].frame].line == IPRO_UNKNOWN)
-        return ipro_finding_text(
-            finding,
-            "See whether its callers can call it less (--view callers). Debug info for %s (-g) shows its lines.",
-            module);
+        return ipro_finding_text(finding, "Build %s with -g to see its lines; --view callers shows who calls it.",
+                                 module);
     return ipro_finding_text(finding, "Make this line do less, or run less often: it holds %s of the function's time.",
                              ipro_show_share(line.cpu / cpu).text);
 }
@@ -84,7 +82,8 @@ bool ipro_judge_hot_spot(const struct ipro_study *study, struct ipro_finding *fi
         return false;
 
     struct ipro_culprit line = ipro_find_culprit(study, ipro_ends_in, hottest, ipro_blame_program);
-    finding->gain = weight.bound;
+    finding->gain = ipro_bound_in_turns(study, ipro_ends_in, hottest);
+    finding->share = weight.share;
     finding->place.stack = line.stack;
     finding->evidence = ipro_finding_text(finding, "%s takes %s of the run (%s of CPU time in its own code).",
                                           ipro_label(finding, profile->functions.items[hottest].name),

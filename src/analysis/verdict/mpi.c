@@ -13,6 +13,7 @@ static const double tiny_bytes = 1024, least_tiny_share = 0.8, least_tiny_calls_
 struct balance {
     double most; /* seconds outside MPI */
     double mean;
+    double mean_own; /* in ipro's code, which may be part of `mean` */
     ipro_id busiest;
 };
 
@@ -22,6 +23,7 @@ static struct balance balance_of(const struct ipro_study *study)
     for (size_t i = 0; i < study->processes; i++) {
         double outside = ipro_outside_mpi(&study->job.processes[i].pop);
         balance.mean += outside / (double)study->processes;
+        balance.mean_own += study->loads[study->job.processes[i].location].own / (double)study->processes;
         if (outside > balance.most) {
             balance.most = outside;
             balance.busiest = study->job.processes[i].location;
@@ -77,7 +79,8 @@ bool ipro_judge_mpi_imbalance(const struct ipro_study *study, struct ipro_findin
 {
     struct balance balance = balance_of(study);
     double loss = balance.most - balance.mean;
-    finding->gain = loss / study->elapsed;
+    /* A rank that polls seems to work for as long as ipro measures its calls. */
+    finding->gain = loss / study->elapsed + fmax(balance.mean_own / study->elapsed - study->own_share, 0);
     if (study->processes < 2 || !(finding->gain >= least_imbalance) || loss < least_seconds)
         return false;
     finding->place.location = balance.busiest;
@@ -145,7 +148,9 @@ bool ipro_judge_tiny_messages(const struct ipro_study *study, struct ipro_findin
         return false;
     /* Sending costs each rank time of its own, so with fewer calls the busiest may be another. Measuring them goes too.
      */
-    finding->gain = (study->whole.elapsed_time - balance_of(study).mean) / study->elapsed + study->own_share;
+    struct balance balance = balance_of(study);
+    finding->gain = (study->whole.elapsed_time - balance.mean) / study->elapsed +
+                    fmax(study->own_share, balance.mean_own / study->elapsed);
     finding->place = (struct ipro_place){.stack = study->profile->stacks.items[traffic.tiniest].parent,
                                          .region = ipro_region_behind(study, mpi_seconds_in)};
     finding->evidence = ipro_finding_text(

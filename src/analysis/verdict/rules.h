@@ -20,6 +20,7 @@ struct ipro_finding {
     const char *advice;
     double gain;         /* the most that can be won, as a share of the study's elapsed time */
     const char *no_gain; /* why there is no such bound */
+    double share;        /* of the run, for a finding that may be only the symptom of another */
     struct ipro_place place;
     struct ipro_strings *strings; /* holds the texts */
 };
@@ -43,6 +44,7 @@ struct ipro_rule {
     ipro_judge *judge;
     unsigned needs;
     bool needs_free_cores; /* a thread that queues for a core makes others wait, and so can cause this finding */
+    bool heats_its_place;  /* the ailment makes the code at its place look hot */
 };
 
 /* Ends with a NULL id. */

@@ -7,6 +7,8 @@
 
 /* A thread that was seen for less than this says little of how it queued later. */
 static const double telling_cpu_seconds = 0.02;
+/* Nor does a launcher, which wakes often and works little, speak for children too short to be seen. */
+static const double telling_cpu_share = 0.25;
 
 static void add_up_cpu(struct ipro_study *study)
 {
@@ -51,7 +53,7 @@ static void find_stretches(struct ipro_study *study)
         cpu += is_sound(&schedules[id]) ? schedules[id].cpu_time : 0;
         queued += is_sound(&schedules[id]) ? schedules[id].queue_time : 0;
     }
-    study->stretch = 1 + queued / fmax(cpu, telling_cpu_seconds);
+    study->stretch = 1 + queued / fmax(cpu, fmax(telling_cpu_seconds, telling_cpu_share * study->cpu));
     for (size_t id = 0; id < profile->locations.count; id++)
         study->loads[id].stretch = study->stretch;
     for (size_t id = 1; id < profile->schedules.count; id++)
@@ -67,6 +69,7 @@ static void add_work(struct ipro_study *study, struct ipro_work work)
         return;
     }
     study->loads[work.location].busy += work.seconds;
+    study->loads[work.location].own += role == IPRO_ROLE_IPRO ? work.seconds * study->loads[work.location].stretch : 0;
     study->busy += work.seconds;
     study->samples += work.samples;
     study->unsampled += role == IPRO_ROLE_UNSAMPLED ? work.seconds : 0;
@@ -113,6 +116,22 @@ static void gather_work(struct ipro_study *study)
     sort_by_location(study);
 }
 
+/* A rank that polls while it waits spends that wait in ipro's wrappers, which makes the run no longer. */
+static double find_own_share(struct ipro_study *study)
+{
+    if (!study->is_of_job || study->processes < 2)
+        return ipro_weigh_role(study, IPRO_ROLE_IPRO).share;
+    for (ipro_id id = 1; id < study->profile->locations.count; id++) {
+        struct ipro_thread_load *process = &study->loads[ipro_location_process(study->profile, id)];
+        process->own = fmax(process->own, study->loads[id].own);
+    }
+    const struct ipro_pop_process *busiest = study->job.processes;
+    for (size_t i = 1; i < study->processes; i++)
+        if (ipro_outside_mpi(&study->job.processes[i].pop) > ipro_outside_mpi(&busiest->pop))
+            busiest = &study->job.processes[i];
+    return study->loads[busiest->location].own / study->elapsed;
+}
+
 void ipro_study_init(struct ipro_study *study, const struct ipro_selection *selection)
 {
     const struct ipro_profile *profile = selection->profile;
@@ -131,7 +150,7 @@ void ipro_study_init(struct ipro_study *study, const struct ipro_selection *sele
     choose_elapsed(study);
     find_stretches(study);
     gather_work(study);
-    study->own_share = fmin(fmax(ipro_weigh_role(study, IPRO_ROLE_IPRO).share, 0), 0.95);
+    study->own_share = fmin(fmax(find_own_share(study), 0), 0.95);
 }
 
 void ipro_study_free(struct ipro_study *study)

@@ -18,6 +18,7 @@ struct ipro_work {
 struct ipro_thread_load {
     double cpu;
     double busy;    /* the part of it that is work */
+    double own;     /* wall seconds in ipro's code; for a process, of its thread with the most */
     double stretch; /* wall time for each second of CPU time: above 1 if it had to queue for a core */
 };
 

@@ -6,14 +6,19 @@
 #include "base/text.h"
 
 #include <math.h>
+#include <string.h>
 
 enum { BRIEF_FINDINGS = 3 };
 static const double crowded_stretch = 1.25, noticeable_own_share = 0.05;
+/* Sharing out what one of two threads does alone wins a half of it. */
+static const double least_explained_share = 1.0 / 3;
 
 struct ranked {
     const struct ipro_rule *rule;
     struct ipro_finding finding;
 };
+
+typedef IPRO_VECTOR(struct ranked) ranking;
 
 static bool is_one_whole_job(const struct ipro_study *study)
 {
@@ -66,6 +71,33 @@ static int greatest_gain_first(const void *left_item, const void *right_item, vo
     (void)context;
     int order = IPRO_COMPARE(fmax(right->finding.gain, -1), fmax(left->finding.gain, -1));
     return order ? order : IPRO_COMPARE(left->rule, right->rule);
+}
+
+static bool explains(const struct ipro_study *study, const struct ranked *cause, const struct ipro_finding *symptom)
+{
+    const struct ipro_profile *profile = study->profile;
+    if (!cause->rule->heats_its_place || (cause->rule->needs_free_cores && study->stretch > crowded_stretch))
+        return false;
+    const struct ipro_frame *one = &profile->frames.items[profile->stacks.items[cause->finding.place.stack].frame],
+                            *other = &profile->frames.items[profile->stacks.items[symptom->place.stack].frame];
+    return symptom->share > 0 && one->function == other->function && one->line == other->line &&
+           cause->finding.gain >= least_explained_share * symptom->share;
+}
+
+/* A symptom's bound is the greater, so it would hide its cause. It becomes part of that one's evidence. */
+static void fold_symptoms(const struct ipro_study *study, ranking *found)
+{
+    for (size_t i = found->count; i-- > 0;) {
+        struct ranked *symptom = &found->items[i], *cause = found->items, *end = found->items + found->count;
+        while (cause < end && !explains(study, cause, &symptom->finding))
+            cause++;
+        if (cause == end)
+            continue;
+        cause->finding.evidence =
+            ipro_finding_text(&cause->finding, "%s %s", cause->finding.evidence, symptom->finding.evidence);
+        memmove(symptom, symptom + 1, (size_t)(end - symptom - 1) * sizeof *symptom);
+        found->count--;
+    }
 }
 
 static const char *describe_place(const struct ipro_study *study, const struct ipro_finding *finding,
@@ -177,7 +209,7 @@ void ipro_view_verdict(struct ipro_table *table, const struct ipro_selection *se
     table->is_list = true;
     struct ipro_study study;
     ipro_study_init(&study, selection);
-    IPRO_VECTOR(struct ranked) found = {0};
+    ranking found = {0};
     bool is_crowding_explained = study.is_filtered;
     for (const struct ipro_rule *rule = ipro_rules; rule->id; rule++) {
         struct ipro_finding finding = {.gain = NAN, .strings = &table->strings};
@@ -188,6 +220,7 @@ void ipro_view_verdict(struct ipro_table *table, const struct ipro_selection *se
         IPRO_PUSH(found, {rule, finding});
     }
     ipro_sort(found.items, found.count, sizeof *found.items, greatest_gain_first, NULL);
+    fold_symptoms(&study, &found);
     for (size_t i = 0; i < found.count && i < ipro_row_limit(options, options->brief ? BRIEF_FINDINGS : SIZE_MAX); i++)
         add_row(table, &study, &found.items[i], options);
 

@@ -20,7 +20,9 @@ static struct activity *activities_of(const struct ipro_study *study)
 {
     const struct ipro_profile *profile = study->profile;
     struct activity *activities = ipro_alloc(profile->locations.count, sizeof *activities);
+    double unplaced = study->cpu; /* what the kernel counted, and no thread of the profile has */
     for (ipro_id id = 1; id < profile->locations.count; id++) {
+        unplaced -= study->loads[id].cpu;
         double ready = study->loads[id].busy * study->loads[id].stretch;
         ipro_id process = ipro_location_process(profile, id);
         activities[0].ready += study->loads[id].cpu * study->loads[id].stretch;
@@ -29,7 +31,7 @@ static struct activity *activities_of(const struct ipro_study *study)
         activities[process].longest = fmax(activities[process].longest, ready);
     }
     activities[0].window = study->elapsed;
-    activities[0].ready += fmax(ipro_profile_number(profile, "paused_cpu_time"), 0) * study->stretch;
+    activities[0].ready += fmax(ipro_profile_number(profile, "paused_cpu_time"), fmax(unplaced, 0)) * study->stretch;
     for (size_t i = 0; i < study->processes; i++) { /* a rank's spinning in MPI and in barriers cannot be told apart */
         const struct ipro_pop *pop = &study->job.processes[i].pop;
         struct activity *activity = &activities[study->job.processes[i].location];

@@ -71,6 +71,59 @@ struct ipro_weight ipro_weigh(const struct ipro_study *study, ipro_stack_test *t
     return weight;
 }
 
+/* Of one process, in wall seconds. */
+struct turns {
+    double inside;
+    double threads; /* that were inside */
+    double other_work;
+    double longest_other_work;
+    double outside_mpi;
+};
+
+/* By process. The caller frees it. */
+static struct turns *turns_of(const struct ipro_study *study, ipro_stack_test *test, ipro_id subject)
+{
+    struct turns *all = ipro_alloc(study->profile->locations.count, sizeof *all);
+    const struct ipro_work *work = study->work.items;
+    for (size_t first = 0, end = 0; first < study->work.count; first = end) {
+        struct turns *turns = &all[ipro_location_process(study->profile, work[first].location)];
+        double inside = 0, other = 0, stretch = study->loads[work[first].location].stretch;
+        for (; end < study->work.count && work[end].location == work[first].location; end++) {
+            const struct ipro_stack_role *role = &study->roles[work[end].stack];
+            if (test(study, work[end].stack, subject))
+                inside += work[end].seconds * stretch;
+            else if (!role->is_openmps && role->role != IPRO_ROLE_SYSTEM_CALL) /* those may wait for their turn */
+                other += work[end].seconds * stretch;
+        }
+        turns->inside += inside;
+        turns->threads += inside > 0;
+        turns->other_work += other;
+        turns->longest_other_work = fmax(turns->longest_other_work, other);
+    }
+    for (size_t i = 0; i < study->processes; i++)
+        all[study->job.processes[i].location].outside_mpi = ipro_outside_mpi(&study->job.processes[i].pop);
+    return all;
+}
+
+double ipro_bound_in_turns(const struct ipro_study *study, ipro_stack_test *test, ipro_id subject)
+{
+    double side_by_side = ipro_weigh(study, test, subject).bound;
+    const struct ipro_filter *filter = &study->selection->filter;
+    if (isnan(side_by_side) || filter->function || filter->region || filter->thread)
+        return side_by_side; /* the other work is not known */
+    struct turns *all = turns_of(study, test, subject);
+    double bound = 0, cores = ipro_profile_number(study->profile, "cpus");
+    for (size_t id = 1; id < study->profile->locations.count; id++) {
+        const struct turns *turns = &all[id];
+        double window = turns->outside_mpi > 0 ? turns->outside_mpi : study->elapsed;
+        double seconds = fmin(turns->inside, window - fmax(turns->longest_other_work, turns->other_work / cores));
+        if (turns->threads > 1 && seconds > 0)
+            bound = fmax(bound, seconds / study->elapsed);
+    }
+    free(all);
+    return fmax(side_by_side, fmin(bound / (1 - study->own_share), 1));
+}
+
 double ipro_prominence(const struct ipro_study *study, const struct ipro_weight *weight)
 {
     return study->is_filtered && study->busy > 0 ? fmax(weight->share, weight->cpu / study->busy) : weight->share;

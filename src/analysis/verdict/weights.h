@@ -25,6 +25,9 @@ ipro_stack_test ipro_has_role, ipro_ends_in;
 
 struct ipro_weight ipro_weigh(const struct ipro_study *study, ipro_stack_test *test, ipro_id subject);
 #define ipro_weigh_role(study, role) ipro_weigh(study, ipro_has_role, role)
+/* Threads that take turns at some code, as under a lock, are in it for longer than any one of them. Gives the weight's
+ * bound, raised to what their turns may add up to, which is no more than their other work leaves. */
+double ipro_bound_in_turns(const struct ipro_study *study, ipro_stack_test *test, ipro_id subject);
 /* Fills in `share` and `bound`. */
 void ipro_weight_settle(const struct ipro_study *study, struct ipro_weight *weight);
 /* What a rule's threshold applies to: the share of the run, or under a filter the share of what passes it. */
