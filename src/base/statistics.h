@@ -7,4 +7,11 @@
  * from one function to the next. `all_samples` serves when there is no hit. */
 double ipro_share_margin(double share, double hits, double all_samples);
 
+/* The chance of a value above z, and the z that has that chance. */
+double ipro_normal_tail(double z);
+double ipro_normal_point(double tail);
+/* The same for Student's t, for t of 0 or more. The degrees of freedom need not be whole, and may be INFINITY. */
+double ipro_student_tail(double t, double freedom);
+double ipro_student_point(double tail, double freedom);
+
 #endif

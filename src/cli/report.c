@@ -13,11 +13,6 @@ static struct ipro_choice view_choice(size_t index)
     return (struct ipro_choice){ipro_views[index].name, ipro_views[index].description, &ipro_views[index]};
 }
 
-static struct ipro_choice format_choice(size_t index)
-{
-    return (struct ipro_choice){ipro_renderers[index].name, ipro_renderers[index].description, &ipro_renderers[index]};
-}
-
 static struct ipro_choice sort_choice(size_t index)
 {
     static const bool by_visit = false, by_total = true;
@@ -29,46 +24,23 @@ static struct ipro_choice sort_choice(size_t index)
     return choices[index];
 }
 
-static struct ipro_choice model_choice(size_t index)
-{
-    static const enum ipro_pop_model v2 = IPRO_HYBRID_V2, v1 = IPRO_HYBRID_V1, pure = IPRO_PURE_MPI;
-    static const struct ipro_choice choices[] = {
-        {"hybrid-v2", "MPI's efficiency is that of the ranks' time", &v2},
-        {"hybrid-v1", "MPI's times OpenMP's gives the whole", &v1},
-        {"pure-mpi", "for ranks of one thread", &pure},
-        {0},
-    };
-    return choices[index];
-}
-
-static const struct ipro_option model = {"--model", 0, "MODEL", "for the view pop:", model_choice};
 static const struct ipro_option sort = {"--sort", 0, "ORDER", "the order of regions:", sort_choice};
 static const struct ipro_option view = {"--view", 0, "VIEW", "what to show; the first is the default:", view_choice};
-static const struct ipro_option format = {"--format", 0, "FORMAT", "how to show it:", format_choice};
-static const struct ipro_option all = {"--all", 0, NULL, "every row, in text and Markdown too", NULL};
-static const struct ipro_option limit = {"--limit", 0, "ROWS", "only this many of the dearest rows", NULL};
 static const struct ipro_option source = {"--source", 0, NULL, "put the text of the source files into the HTML page",
                                           NULL};
 
 static bool asks_for_page(const struct ipro_arguments *arguments)
 {
-    const struct ipro_renderer *renderer = ipro_option_choice(arguments, &format);
+    const struct ipro_renderer *renderer = ipro_option_choice(arguments, &ipro_option_format);
     return renderer->render == ipro_render_html && !ipro_option_value(arguments, &view);
 }
 
 static int write_report(const struct ipro_arguments *arguments, const struct ipro_selection *selection, FILE *stream,
                         struct ipro_error *error)
 {
-    const struct ipro_renderer *renderer = ipro_option_choice(arguments, &format);
-    long rows = 0;
-    ipro_option_number(arguments, &limit, 1, INT_MAX, &rows);
-    const struct ipro_view_options options = {
-        .abridged = renderer->is_for_people && !ipro_option_value(arguments, &all),
-        .is_for_people = renderer->is_for_people,
-        .sorts_by_total = *(const bool *)ipro_option_choice(arguments, &sort),
-        .model = *(const enum ipro_pop_model *)ipro_option_choice(arguments, &model),
-        .limit = (size_t)rows,
-    };
+    const struct ipro_renderer *renderer = ipro_option_choice(arguments, &ipro_option_format);
+    struct ipro_view_options options = ipro_view_options_of(arguments);
+    options.sorts_by_total = *(const bool *)ipro_option_choice(arguments, &sort);
     (void)error;
     if (asks_for_page(arguments)) {
         ipro_page_write(&(struct ipro_page){selection, options, ipro_option_value(arguments, &source)}, stream);
@@ -88,7 +60,7 @@ static int write_report(const struct ipro_arguments *arguments, const struct ipr
 
 static int report(const struct ipro_arguments *arguments)
 {
-    if (!ipro_option_number(arguments, &limit, 1, INT_MAX, &(long){0}))
+    if (!ipro_option_number(arguments, &ipro_option_limit, 1, INT_MAX, &(long){0}))
         return IPRO_EXIT_USAGE;
     if (ipro_option_value(arguments, &source) && !asks_for_page(arguments))
         return ipro_usage_error(arguments->command, NULL,
@@ -103,8 +75,9 @@ const struct ipro_command ipro_command_report = {
     .operands = "FILE",
     .least_operands = 1,
     .most_operands = 1,
-    .options = (const struct ipro_option *const[]){&view, &format, IPRO_FILTER_OPTIONS, &ipro_option_include,
-                                                   &ipro_option_exclude, &sort, &model, &all, &limit, &source,
-                                                   IPRO_LEAK_OPTIONS, &ipro_option_output, NULL},
+    .options =
+        (const struct ipro_option *const[]){&view, &ipro_option_format, IPRO_FILTER_OPTIONS, &ipro_option_include,
+                                            &ipro_option_exclude, &sort, &ipro_option_model, &ipro_option_all,
+                                            &ipro_option_limit, &source, IPRO_LEAK_OPTIONS, &ipro_option_output, NULL},
     .run = report,
 };

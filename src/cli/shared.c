@@ -14,6 +14,27 @@
 #include <limits.h>
 #include <string.h>
 
+static struct ipro_choice format_choice(size_t index)
+{
+    return (struct ipro_choice){ipro_renderers[index].name, ipro_renderers[index].description, &ipro_renderers[index]};
+}
+
+static struct ipro_choice model_choice(size_t index)
+{
+    static const enum ipro_pop_model v2 = IPRO_HYBRID_V2, v1 = IPRO_HYBRID_V1, pure = IPRO_PURE_MPI;
+    static const struct ipro_choice choices[] = {
+        {"hybrid-v2", "MPI's efficiency is that of the ranks' time", &v2},
+        {"hybrid-v1", "MPI's times OpenMP's gives the whole", &v1},
+        {"pure-mpi", "for ranks of one thread", &pure},
+        {0},
+    };
+    return choices[index];
+}
+
+const struct ipro_option ipro_option_model = {"--model", 0, "MODEL", "of parallel efficiency:", model_choice};
+const struct ipro_option ipro_option_format = {"--format", 0, "FORMAT", "how to show it:", format_choice};
+const struct ipro_option ipro_option_all = {"--all", 0, NULL, "every row, in text and Markdown too", NULL};
+const struct ipro_option ipro_option_limit = {"--limit", 0, "ROWS", "only this many of the dearest rows", NULL};
 const struct ipro_option ipro_option_output = {"--output", 'o', "FILE", "where to write", NULL};
 const struct ipro_option ipro_option_metric = {
     "--metric", 0, "NAME", "cpu_time (the default), samples, peak_bytes, allocations and others", NULL};
@@ -35,6 +56,35 @@ const struct ipro_option ipro_option_executable = {
     "--executable", 0, "PROGRAM", "the program that wrote a gmon.out, or another file of addresses", NULL};
 const struct ipro_option ipro_option_full_detail = {"--full-detail", 0, NULL,
                                                     "keep the rarest stacks, and read all debug info", NULL};
+
+bool ipro_filter_of(const struct ipro_arguments *arguments, struct ipro_filter *filter)
+{
+    *filter = (struct ipro_filter){
+        .metric = ipro_option_value(arguments, &ipro_option_metric),
+        .function = ipro_option_value(arguments, &ipro_option_function),
+        .process = ipro_option_value(arguments, &ipro_option_process),
+        .thread = ipro_option_value(arguments, &ipro_option_thread),
+        .region = ipro_option_value(arguments, &ipro_option_region),
+        .include = ipro_option_value(arguments, &ipro_option_include),
+        .exclude = ipro_option_value(arguments, &ipro_option_exclude),
+        .by_region = ipro_option_value(arguments, &ipro_option_by_region),
+        .has_rank = ipro_option_value(arguments, &ipro_option_rank),
+    };
+    return ipro_option_number(arguments, &ipro_option_rank, 0, INT_MAX, &filter->rank);
+}
+
+struct ipro_view_options ipro_view_options_of(const struct ipro_arguments *arguments)
+{
+    const struct ipro_renderer *renderer = ipro_option_choice(arguments, &ipro_option_format);
+    long rows = 0;
+    ipro_option_number(arguments, &ipro_option_limit, 1, INT_MAX, &rows);
+    return (struct ipro_view_options){
+        .abridged = renderer->is_for_people && !ipro_option_value(arguments, &ipro_option_all),
+        .is_for_people = renderer->is_for_people,
+        .model = *(const enum ipro_pop_model *)ipro_option_choice(arguments, &ipro_option_model),
+        .limit = (size_t)rows,
+    };
+}
 
 static void suggest_recovery(const char *path, struct ipro_error *error)
 {
@@ -66,18 +116,8 @@ static int write_selection(const struct ipro_arguments *arguments, const struct 
 
 static int with_profile(const struct ipro_arguments *arguments, ipro_profile_writer *write, bool opens_output)
 {
-    struct ipro_filter filter = {
-        .metric = ipro_option_value(arguments, &ipro_option_metric),
-        .function = ipro_option_value(arguments, &ipro_option_function),
-        .process = ipro_option_value(arguments, &ipro_option_process),
-        .thread = ipro_option_value(arguments, &ipro_option_thread),
-        .region = ipro_option_value(arguments, &ipro_option_region),
-        .include = ipro_option_value(arguments, &ipro_option_include),
-        .exclude = ipro_option_value(arguments, &ipro_option_exclude),
-        .by_region = ipro_option_value(arguments, &ipro_option_by_region),
-        .has_rank = ipro_option_value(arguments, &ipro_option_rank),
-    };
-    if (!ipro_option_number(arguments, &ipro_option_rank, 0, INT_MAX, &filter.rank))
+    struct ipro_filter filter;
+    if (!ipro_filter_of(arguments, &filter))
         return IPRO_EXIT_USAGE;
     struct ipro_error error;
     struct ipro_profile profile;

@@ -3,17 +3,23 @@
 #ifndef IPRO_CLI_SHARED_H
 #define IPRO_CLI_SHARED_H
 
-#include "analysis/selection.h"
+#include "analysis/views.h"
 #include "cli/command.h"
 #include "collect/run.h"
 
 extern const struct ipro_option ipro_option_output, ipro_option_metric, ipro_option_function, ipro_option_process,
     ipro_option_thread, ipro_option_rank, ipro_option_region, ipro_option_by_region, ipro_option_include,
-    ipro_option_exclude, ipro_option_full_detail, ipro_option_executable;
+    ipro_option_exclude, ipro_option_full_detail, ipro_option_executable, ipro_option_format, ipro_option_all,
+    ipro_option_limit, ipro_option_model;
 
 #define IPRO_FILTER_OPTIONS \
     &ipro_option_metric, &ipro_option_function, &ipro_option_process, &ipro_option_thread, &ipro_option_rank, \
         &ipro_option_region, &ipro_option_by_region, &ipro_option_executable
+
+/* False, after saying so, for wrong usage. */
+bool ipro_filter_of(const struct ipro_arguments *arguments, struct ipro_filter *filter);
+/* Once --limit has been checked. */
+struct ipro_view_options ipro_view_options_of(const struct ipro_arguments *arguments);
 
 typedef int ipro_profile_writer(const struct ipro_arguments *arguments, const struct ipro_selection *selection,
                                 FILE *stream, struct ipro_error *error);

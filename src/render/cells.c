@@ -24,6 +24,12 @@ static char *show_number(enum ipro_column_type type, double number)
         return ipro_format("%s", ipro_show_share(number).text);
     case IPRO_COLUMN_MARGIN: /* rounded up, so that it never claims too much */
         return ipro_format("±%.1f", ceil(number * 1000) / 10);
+    case IPRO_COLUMN_RATIO:
+        return ipro_format(fabs(number) >= 99.95   ? "%.0fx"
+                           : fabs(number) >= 9.995 ? "%.1fx"
+                           : fabs(number) >= 0.1   ? "%.2fx"
+                                                   : "%.2gx",
+                           number);
     default:
         return ipro_format("%.12g", number);
     }
@@ -43,7 +49,7 @@ char *ipro_cell_for_people(const struct ipro_table *table, enum ipro_column_type
     case IPRO_CELL_TEXT:
         return ipro_text_printable(without_folder(type, cell->text));
     case IPRO_CELL_PATH:
-        return ipro_text_printable(table->paths.items[cell->path].name);
+        return ipro_text_printable(cell->path ? table->paths.items[cell->path].name : "[whole run]");
     default:
         return ipro_format("%s", cell->reason ? "-" : "");
     }
@@ -94,7 +100,7 @@ ipro_note_list ipro_notes_for_people(const struct ipro_table *table)
 
 void ipro_path_names(const struct ipro_table *table, ipro_id path, ipro_name_list *names)
 {
-    names->count = table->paths.items[path].depth + 1;
+    names->count = path ? table->paths.items[path].depth + 1 : 0;
     names->items = ipro_grow(names->items, &names->capacity, names->count, sizeof *names->items);
     for (; path; path = table->paths.items[path].parent)
         names->items[table->paths.items[path].depth] = table->paths.items[path].name;

@@ -9,7 +9,7 @@
 static void write_texts(FILE *stream, const char *const *texts, size_t count)
 {
     fputc('"', stream);
-    const char *visible = texts[0] + strspn(texts[0], " ");
+    const char *visible = count > 0 ? texts[0] + strspn(texts[0], " ") : "";
     if (*visible && strchr("=+-@", *visible))
         fputc('\'', stream); /* or a spreadsheet would run it as a formula */
     for (size_t i = 0; i < count; i++) {

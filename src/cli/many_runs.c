@@ -1,0 +1,131 @@
+/* SPDX-License-Identifier: MIT */
+#include "cli/many_runs.h"
+
+#include "base/files.h"
+#include "base/units.h"
+#include "render/render.h"
+
+#include <limits.h>
+#include <string.h>
+#include <time.h>
+#include <unistd.h>
+
+enum { BAR_WIDTH = 24 };
+static const double seconds_before_progress = 0.25, seconds_between_progress = 0.1;
+
+static struct ipro_choice kind_choice(size_t index)
+{
+    static const enum ipro_node_kind path = IPRO_BY_PATH, function = IPRO_BY_FUNCTION, region = IPRO_BY_REGION;
+    static const struct ipro_choice choices[] = {
+        {"path", "call paths; the default of ensemble", &path},
+        {"function", "functions; the default of diff, if the metric adds up", &function},
+        {"region", "the parts that the program marked", &region},
+        {0},
+    };
+    return choices[index];
+}
+
+const struct ipro_option ipro_option_by = {"--by", 0, "WHAT", "what is matched between runs:", kind_choice};
+const struct ipro_option ipro_option_where = {"--where", 0, "CONDITION",
+                                              "only runs with such metadata: n=100,200 n>=100 host!=a cc~gcc", NULL};
+
+ipro_word_list ipro_option_words(const struct ipro_arguments *arguments, const struct ipro_option *option,
+                                 struct ipro_strings *strings)
+{
+    ipro_word_list words = {0};
+    for (size_t i = 0; i < arguments->options.count; i++) {
+        for (const char *rest = arguments->options.items[i].value;
+             arguments->options.items[i].option == option && *rest;) {
+            size_t length = strcspn(rest, ",");
+            IPRO_PUSH(words, ipro_intern_format(strings, "%.*s", (int)length, rest));
+            rest += length + strspn(rest + length, ", ");
+        }
+    }
+    return words;
+}
+
+static void show_progress(size_t done, size_t all)
+{
+    static double next_time;
+    static bool is_shown;
+    struct timespec clock;
+    clock_gettime(CLOCK_MONOTONIC, &clock);
+    double now = (double)clock.tv_sec + (double)clock.tv_nsec / 1e9;
+    next_time = done == 1 ? now + seconds_before_progress : next_time;
+    if (done == all && is_shown)
+        fputs("\r\x1b[K", stderr);
+    is_shown &= done < all;
+    if (done == all || now < next_time)
+        return;
+    char bar[BAR_WIDTH + 1] = "";
+    memset(bar, '#', BAR_WIDTH * done / all);
+    fprintf(stderr, "\rReading [%-*s] %s of %s files", BAR_WIDTH, bar, ipro_show_count((double)done).text,
+            ipro_show_count((double)all).text);
+    next_time = now + seconds_between_progress;
+    is_shown = true;
+}
+
+int ipro_loading_of(const struct ipro_arguments *arguments, struct ipro_loading *loading)
+{
+    *loading = (struct ipro_loading){
+        .executable = ipro_option_value(arguments, &ipro_option_executable),
+        .kind = *(const enum ipro_node_kind *)ipro_option_choice(arguments, &ipro_option_by),
+        .model = *(const enum ipro_pop_model *)ipro_option_choice(arguments, &ipro_option_model),
+        .conditions = ipro_alloc(arguments->options.count, sizeof *loading->conditions),
+        .show_progress = isatty(STDERR_FILENO) ? show_progress : NULL,
+    };
+    if (!ipro_filter_of(arguments, &loading->filter) ||
+        !ipro_option_number(arguments, &ipro_option_limit, 1, INT_MAX, &(long){0}))
+        return IPRO_EXIT_USAGE;
+    struct ipro_error error;
+    for (size_t i = 0; i < arguments->options.count; i++) {
+        if (arguments->options.items[i].option == &ipro_option_where &&
+            ipro_condition_parse(&loading->conditions[loading->condition_count++], arguments->options.items[i].value,
+                                 &error) != 0) {
+            ipro_print_error(&error);
+            return IPRO_EXIT_USAGE;
+        }
+    }
+    return 0;
+}
+
+void ipro_loading_free(struct ipro_loading *loading)
+{
+    for (size_t i = 0; i < loading->condition_count; i++)
+        ipro_condition_free(&loading->conditions[i]);
+    free(loading->conditions);
+}
+
+void ipro_print_warnings(const struct ipro_ensemble *ensemble)
+{
+    for (size_t i = 0; i < ensemble->warnings.count; i++)
+        ipro_say(stderr, "ipro: warning: %s", ensemble->warnings.items[i]);
+}
+
+static void render(const struct ipro_renderer *renderer, const struct ipro_table *tables, size_t count, FILE *stream)
+{
+    (void)count;
+    renderer->render(tables, stream, ipro_output_width(stream));
+}
+
+int ipro_write_tables(const struct ipro_arguments *arguments, const struct ipro_ensemble *ensemble,
+                      const struct ipro_table *tables, size_t count, struct ipro_error *error)
+{
+    const struct ipro_renderer *renderer = ipro_option_choice(arguments, &ipro_option_format);
+    const char *path = ipro_option_value(arguments, &ipro_option_output);
+    for (size_t i = 0; renderer->render == ipro_render_csv && i < ensemble->notes.count; i++)
+        ipro_say(stderr, "ipro: warning: %s", ensemble->notes.items[i]); /* it has no place for notes */
+    if (!path || strcmp(path, "-") == 0) {
+        render(renderer, tables, count, stdout);
+        return 0;
+    }
+    for (size_t i = 0; i < ensemble->files.count; i++)
+        if (ipro_is_same_file(path, ensemble->files.items[i]))
+            return ipro_refuse(error, "name another file with -o", "writing %s would destroy a profile", path);
+    struct ipro_output output;
+    int result = ipro_output_open(&output, path, error);
+    if (result != 0)
+        return result;
+    render(renderer, tables, count, output.stream);
+    return ipro_output_commit(&output, error);
+}

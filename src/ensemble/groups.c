@@ -1,0 +1,185 @@
+/* SPDX-License-Identifier: MIT */
+/* The view `groups`. Scripts get a row for each path and group; people get the groups side by side. */
+#include "base/sample.h"
+#include "ensemble/facts.h"
+#include "ensemble/rows.h"
+
+#include <math.h>
+#include <string.h>
+
+enum { MOST_GROUPS_SIDE_BY_SIDE = 6, NO_GROUP = -1 };
+
+struct comparison {
+    struct ipro_table *table;
+    const struct ipro_ensemble *ensemble;
+    const struct ipro_ensemble_options *options;
+    ptrdiff_t *baselines;         /* by group */
+    struct ipro_moments *moments; /* by group, for one row */
+    struct ipro_cell *cells;
+    bool is_side_by_side;
+};
+
+static const struct ipro_metadata *fact_of(const struct ipro_ensemble *ensemble, size_t group, const char *key)
+{
+    return ipro_run_fact(&ensemble->runs.items[ensemble->groups.items[group].first_run], key);
+}
+
+static bool differ_only_in(const struct ipro_ensemble *ensemble, size_t one, size_t other, const char *key)
+{
+    for (size_t i = 0; i < ensemble->group_keys.count; i++) {
+        const struct ipro_metadata *left = fact_of(ensemble, one, ensemble->group_keys.items[i]),
+                                   *right = fact_of(ensemble, other, ensemble->group_keys.items[i]);
+        if (strcmp(ensemble->group_keys.items[i], key) != 0 &&
+            (left ? left->text : NULL) != (right ? right->text : NULL))
+            return false;
+    }
+    return true;
+}
+
+/* With KEY=VALUE each group is paired with the one that has that value, and its own for the other keys. */
+static size_t pair_by_condition(const struct comparison *comparison, const char *text)
+{
+    const struct ipro_ensemble *ensemble = comparison->ensemble;
+    struct ipro_condition condition;
+    struct ipro_error ignored;
+    size_t paired = 0;
+    bool is_valid = ipro_condition_parse(&condition, text, &ignored) == 0;
+    for (size_t base = ensemble->groups.count; is_valid && base-- > 0;) {
+        if (ipro_condition_test(&condition, &ensemble->runs.items[ensemble->groups.items[base].first_run], &ignored) !=
+            1)
+            continue;
+        for (size_t group = 0; group < ensemble->groups.count; group++) {
+            if (differ_only_in(ensemble, group, base, condition.key)) {
+                comparison->baselines[group] = (ptrdiff_t)base;
+                paired += group != base || ensemble->groups.count == 1;
+            }
+        }
+    }
+    ipro_condition_free(&condition);
+    return paired;
+}
+
+static int choose_baselines(const struct comparison *comparison, struct ipro_error *error)
+{
+    const struct ipro_ensemble *ensemble = comparison->ensemble;
+    const char *wanted = comparison->options->baseline;
+    ptrdiff_t named = wanted ? NO_GROUP : 0;
+    for (size_t group = 0; wanted && group < ensemble->groups.count; group++)
+        named = strcmp(ensemble->groups.items[group].label, wanted) == 0 ? (ptrdiff_t)group : named;
+    for (size_t group = 0; group < ensemble->groups.count; group++)
+        comparison->baselines[group] = named;
+    if (named != NO_GROUP || pair_by_condition(comparison, wanted) > 0)
+        return 0;
+    char *labels = NULL;
+    for (size_t group = 0; group < ensemble->groups.count && group < 20; group++)
+        ipro_append(&labels, " ", "'%s'", ensemble->groups.items[group].label);
+    int result = ipro_refuse(error, NULL, "the baseline '%s' is no group, and pairs none with another", wanted);
+    ipro_error_advise(error, "give KEY=VALUE for a key of --group-by, or one of %s", labels);
+    free(labels);
+    return result;
+}
+
+static void begin(struct comparison *comparison)
+{
+    const struct ipro_ensemble *ensemble = comparison->ensemble;
+    enum ipro_column_type type = ipro_shown_type(ensemble);
+    const struct ipro_column for_each_group[] = {{"group", "Group", IPRO_COLUMN_TEXT},
+                                                 {"runs", "Runs", IPRO_COLUMN_COUNT},
+                                                 {"mean", "Mean", type},
+                                                 {"stddev", "Deviation", type},
+                                                 {"speedup", "Speed-up", IPRO_COLUMN_RATIO},
+                                                 {"baseline", NULL, IPRO_COLUMN_TEXT}};
+    IPRO_VECTOR(struct ipro_column) columns = {0};
+    IPRO_PUSH(columns, {"path", ipro_node_title(ensemble), IPRO_COLUMN_PATH});
+    for (size_t i = 0; !comparison->is_side_by_side && i < IPRO_COUNT_OF(for_each_group); i++)
+        IPRO_PUSH(columns, for_each_group[i]);
+    for (size_t group = 0; comparison->is_side_by_side && group < ensemble->groups.count; group++) {
+        IPRO_PUSH(columns, {NULL, ensemble->groups.items[group].label, type});
+        IPRO_PUSH(columns,
+                  {NULL, comparison->baselines[group] == (ptrdiff_t)group ? NULL : "Speed-up", IPRO_COLUMN_RATIO});
+    }
+    ipro_table_init(comparison->table, "groups", columns.items, columns.count);
+    comparison->cells = ipro_alloc(columns.count, sizeof *comparison->cells);
+    free(columns.items);
+}
+
+static void add_rows(const struct comparison *comparison, struct ipro_cell path, bool is_rate)
+{
+    const struct ipro_ensemble *ensemble = comparison->ensemble;
+    const char *absent =
+        comparison->options->rows.is_for_people ? NULL : "the group or its baseline has no value there";
+    struct ipro_cell *cells = comparison->cells;
+    cells[0] = path;
+    for (size_t group = 0; group < ensemble->groups.count; group++) {
+        ptrdiff_t base = comparison->baselines[group];
+        struct ipro_moments own = comparison->moments[group];
+        double ratio = base == NO_GROUP ? NAN : comparison->moments[base].mean / own.mean;
+        struct ipro_cell speedup = ipro_number_or(is_rate ? 1 / ratio : ratio, absent);
+        if (comparison->is_side_by_side) {
+            cells[1 + 2 * group] = ipro_number(own.mean);
+            cells[2 + 2 * group] = speedup;
+        } else if (own.count > 0 || !comparison->options->rows.is_for_people) {
+            ipro_table_add_row(
+                comparison->table,
+                (struct ipro_cell[]){path, ipro_text(ensemble->groups.items[group].label), ipro_number(own.count),
+                                     ipro_number_or(own.mean, absent), ipro_number(sqrt(own.variance)), speedup,
+                                     ipro_text(base == NO_GROUP ? NULL : ensemble->groups.items[base].label)});
+        }
+    }
+    if (comparison->is_side_by_side)
+        ipro_table_add_row(comparison->table, cells);
+}
+
+/* A sum over threads hides what more threads won, so the time on the clock comes first. */
+static void add_wall_time(const struct comparison *comparison)
+{
+    const struct ipro_ensemble *ensemble = comparison->ensemble;
+    bool is_known = ipro_shown_type(ensemble) == IPRO_COLUMN_SECONDS;
+    for (const struct ipro_run *run = ensemble->runs.items; run < ensemble->runs.items + ensemble->runs.count; run++) {
+        is_known &= !isnan(ipro_run_number(run, "wall_time"));
+        ipro_moments_add(&comparison->moments[run->group], ipro_run_number(run, "wall_time"));
+    }
+    if (is_known)
+        add_rows(comparison, ipro_path(ipro_table_add_path(comparison->table, 0, IPRO_WALL_TIME_ROW)), false);
+}
+
+int ipro_ensemble_groups(struct ipro_table *table, const struct ipro_ensemble *ensemble,
+                         const struct ipro_ensemble_options *options, struct ipro_error *error)
+{
+    size_t groups = ensemble->groups.count;
+    if (ensemble->group_keys.count == 0)
+        return ipro_refuse(error, "add --group-by KEY; --view runs lists the keys that vary",
+                           "the runs are not in groups");
+    struct comparison comparison = {table,
+                                    ensemble,
+                                    options,
+                                    ipro_alloc(groups, sizeof(ptrdiff_t)),
+                                    ipro_alloc(groups, sizeof(struct ipro_moments)),
+                                    NULL,
+                                    options->rows.is_for_people && groups <= MOST_GROUPS_SIDE_BY_SIDE};
+    int result = choose_baselines(&comparison, error);
+    if (result == 0) {
+        begin(&comparison);
+        ipro_describe_ensemble(table, ensemble, options);
+        ipro_table_lead(table, "Means, and speed-ups against %s",
+                        options->baseline ? options->baseline : ensemble->groups.items[0].label);
+        add_wall_time(&comparison);
+        struct ipro_node_rows rows = ipro_node_rows(ensemble, options);
+        struct ipro_grouped_cells grouped = {0};
+        for (size_t i = !ensemble->metrics[0].adds_up; i <= rows.nodes.count; i++) {
+            ipro_id node = i > 0 ? rows.nodes.items[i - 1] : 0;
+            ipro_group_cells(&grouped, ensemble, options, node);
+            for (size_t group = 0; group < groups; group++)
+                comparison.moments[group] = ipro_moments_of(grouped.values + grouped.start[group],
+                                                            grouped.start[group + 1] - grouped.start[group]);
+            add_rows(&comparison, ipro_node_path(&rows, table, ensemble, node), ipro_shown_is_rate(ensemble));
+        }
+        ipro_add_ensemble_notes(table, ensemble, rows.left_out);
+        ipro_grouped_cells_free(&grouped);
+        ipro_node_rows_free(&rows);
+    }
+    free(comparison.baselines);
+    free(comparison.moments);
+    free(comparison.cells);
+    return result;
+}

@@ -1,0 +1,169 @@
+/* SPDX-License-Identifier: MIT */
+#include "ensemble/rows.h"
+
+#include "analysis/cost_table.h"
+#include "base/forest.h"
+#include "base/text.h"
+#include "base/units.h"
+
+#include <math.h>
+
+enum { USUAL_ROWS = 40 };
+
+double ipro_shown_value(const struct ipro_ensemble *ensemble, const struct ipro_ensemble_options *options,
+                        uint32_t cell)
+{
+    const struct ipro_figure *figure = &ensemble->metrics[0].figures.items[cell];
+    return options->uses_self && ensemble->cells.items[cell].node ? figure->self : figure->total;
+}
+
+enum ipro_column_type ipro_shown_type(const struct ipro_ensemble *ensemble)
+{
+    enum ipro_column_type type = ipro_amount_type(&(struct ipro_metric){.unit = ensemble->metrics[0].unit});
+    return type == IPRO_COLUMN_COUNT ? IPRO_COLUMN_AMOUNT : type; /* a mean of counts is not whole */
+}
+
+bool ipro_shown_is_rate(const struct ipro_ensemble *ensemble)
+{
+    return ipro_ends_with(ensemble->metrics[0].unit, "/s") || ipro_ends_with(ensemble->metrics[0].name, "_per_second");
+}
+
+const char *ipro_node_title(const struct ipro_ensemble *ensemble)
+{
+    return ensemble->is_of_functions ? "Function" : "Path";
+}
+
+/* No child outweighs its parent, so the heaviest nodes form a tree. A node without cells weighs -1. */
+static double *weigh_nodes(const struct ipro_ensemble *ensemble, const struct ipro_ensemble_options *options)
+{
+    double *weights = ipro_alloc(ensemble->nodes.count, sizeof *weights);
+    for (uint32_t cell = 0; cell < ensemble->cells.count; cell++) {
+        double value = ipro_shown_value(ensemble, options, cell);
+        weights[ensemble->cells.items[cell].node] += isfinite(value) ? fabs(value) : 0;
+    }
+    for (ipro_id node = (ipro_id)ensemble->nodes.count; node-- > 1;) {
+        double *above = &weights[ensemble->nodes.items[node].parent];
+        weights[node] = ipro_cells_at(ensemble, node).count > 0 ? weights[node] : -1;
+        *above = fmax(*above, weights[node]);
+    }
+    return weights;
+}
+
+static int heaviest_first(const void *left_id, const void *right_id, void *context)
+{
+    const double *weights = context;
+    ipro_id left = *(const ipro_id *)left_id, right = *(const ipro_id *)right_id;
+    int order = IPRO_COMPARE(weights[right], weights[left]);
+    return order ? order : IPRO_COMPARE(left, right);
+}
+
+struct ipro_node_rows ipro_node_rows(const struct ipro_ensemble *ensemble, const struct ipro_ensemble_options *options)
+{
+    size_t count = ensemble->nodes.count, limit = ipro_row_limit(&options->rows, USUAL_ROWS);
+    struct ipro_node_rows rows = {.paths = ipro_alloc(count, sizeof *rows.paths)};
+    double *weights = weigh_nodes(ensemble, options);
+    struct ipro_forest forest = ipro_forest_arrange(&ensemble->nodes.set, heaviest_first, weights);
+    ipro_id *ranking = ipro_alloc(count, sizeof *ranking), last = 0;
+    for (ipro_id node = 0; node < count; node++)
+        ranking[node] = node;
+    if (limit < count - 1) {
+        ipro_sort(ranking + 1, count - 1, sizeof *ranking, heaviest_first, weights);
+        last = ranking[limit];
+    }
+    for (size_t i = 1; i < count; i++) {
+        if (weights[forest.order[i]] >= 0 && last && heaviest_first(&forest.order[i], &last, weights) > 0)
+            rows.left_out++;
+        else if (weights[forest.order[i]] >= 0)
+            IPRO_PUSH(rows.nodes, forest.order[i]);
+    }
+    free(ranking);
+    free(weights);
+    ipro_forest_free(&forest);
+    return rows;
+}
+
+void ipro_node_rows_free(struct ipro_node_rows *rows)
+{
+    free(rows->nodes.items);
+    free(rows->paths);
+}
+
+struct ipro_cell ipro_node_path(struct ipro_node_rows *rows, struct ipro_table *table,
+                                const struct ipro_ensemble *ensemble, ipro_id node)
+{
+    IPRO_VECTOR(ipro_id) missing = {0};
+    for (ipro_id above = node; above && !rows->paths[above]; above = ensemble->nodes.items[above].parent)
+        IPRO_PUSH(missing, above);
+    while (missing.count > 0) {
+        ipro_id id = missing.items[--missing.count];
+        rows->paths[id] =
+            ipro_table_add_path(table, rows->paths[ensemble->nodes.items[id].parent], ensemble->nodes.items[id].name);
+    }
+    free(missing.items);
+    return ipro_path(rows->paths[node]);
+}
+
+void ipro_group_cells(struct ipro_grouped_cells *grouped, const struct ipro_ensemble *ensemble,
+                      const struct ipro_ensemble_options *options, ipro_id node)
+{
+    struct ipro_cell_range range = ipro_cells_at(ensemble, node);
+    if (!grouped->cells)
+        *grouped = (struct ipro_grouped_cells){ipro_alloc(ensemble->runs.count, sizeof(uint32_t)),
+                                               ipro_alloc(ensemble->runs.count, sizeof(double)),
+                                               ipro_alloc(ensemble->groups.count + 1, sizeof(size_t))};
+    for (size_t group = 0; group <= ensemble->groups.count; group++)
+        grouped->start[group] = 0;
+    for (size_t i = 0; i < range.count; i++)
+        grouped->start[ensemble->runs.items[ensemble->cells.items[range.cells[i]].run].group] +=
+            !!isfinite(ipro_shown_value(ensemble, options, range.cells[i]));
+    for (size_t group = 1; group <= ensemble->groups.count; group++)
+        grouped->start[group] += grouped->start[group - 1];
+    for (size_t i = range.count; i-- > 0;) {
+        double value = ipro_shown_value(ensemble, options, range.cells[i]);
+        if (!isfinite(value))
+            continue;
+        size_t place = --grouped->start[ensemble->runs.items[ensemble->cells.items[range.cells[i]].run].group];
+        grouped->cells[place] = range.cells[i];
+        grouped->values[place] = value;
+    }
+}
+
+void ipro_grouped_cells_free(struct ipro_grouped_cells *grouped)
+{
+    free(grouped->cells);
+    free(grouped->values);
+    free(grouped->start);
+}
+
+void ipro_describe_ensemble(struct ipro_table *table, const struct ipro_ensemble *ensemble,
+                            const struct ipro_ensemble_options *options)
+{
+    char *line = ipro_format("%s", ipro_show_counted((double)ensemble->runs.count, "run", "runs").text), *keys = NULL;
+    for (size_t i = 0; i < ensemble->group_keys.count; i++)
+        ipro_append(&keys, ", ", "%s", ensemble->group_keys.items[i]);
+    if (keys)
+        ipro_append(&line, " ", "in %s by %s",
+                    ipro_show_counted((double)ensemble->groups.count, "group", "groups").text, keys);
+    ipro_table_lead(table, "%s: %s, %s", line, ensemble->metrics[0].name,
+                    options->uses_self ? "without what lies below" : "with what lies below");
+    ipro_table_add_meta(table, "runs", ipro_number(ensemble->runs.count));
+    ipro_table_add_meta(table, "skipped_files", ipro_number(ensemble->skipped_files));
+    ipro_table_add_meta(table, "metric", ipro_text(ensemble->metrics[0].name));
+    ipro_table_add_meta(table, "unit", ipro_text(ensemble->metrics[0].unit));
+    ipro_table_add_meta(table, "cost", ipro_text(options->uses_self ? "self" : "total"));
+    free(keys);
+    free(line);
+}
+
+void ipro_add_ensemble_notes(struct ipro_table *table, const struct ipro_ensemble *ensemble, size_t rows_left_out)
+{
+    if (rows_left_out > 0)
+        ipro_table_note(table, "%s left out; --all shows every one.",
+                        ipro_show_counted((double)rows_left_out, "more row", "more rows").text);
+    for (size_t i = 0; i < ensemble->notes.count; i++)
+        ipro_table_note(table, "%s", ensemble->notes.items[i]);
+    if (ensemble->skipped_files > 0)
+        ipro_table_note(table, "%s could not be read, and %s named in a warning.",
+                        ipro_show_counted((double)ensemble->skipped_files, "file", "files").text,
+                        ensemble->skipped_files == 1 ? "is" : "are");
+}

@@ -1,0 +1,48 @@
+/* SPDX-License-Identifier: MIT */
+/* What the views of an ensemble share: which nodes get a row and in what order, and what every table says. */
+#ifndef IPRO_ENSEMBLE_ROWS_H
+#define IPRO_ENSEMBLE_ROWS_H
+
+#include "ensemble/views.h"
+
+#define IPRO_WALL_TIME_ROW "[wall time]"
+
+struct ipro_node_rows {
+    IPRO_VECTOR(ipro_id) nodes; /* a tree's in pre-order; siblings and functions with the dearest first */
+    size_t left_out;
+    ipro_id *paths; /* by node, once they are in a table */
+};
+
+/* For people, the dearest nodes and those above them. Never node 0. */
+struct ipro_node_rows ipro_node_rows(const struct ipro_ensemble *ensemble, const struct ipro_ensemble_options *options);
+void ipro_node_rows_free(struct ipro_node_rows *rows);
+/* For any node; node 0's path is empty. All must be for one table. */
+struct ipro_cell ipro_node_path(struct ipro_node_rows *rows, struct ipro_table *table,
+                                const struct ipro_ensemble *ensemble, ipro_id node);
+
+/* Of the metric that is shown: its self or its total. */
+double ipro_shown_value(const struct ipro_ensemble *ensemble, const struct ipro_ensemble_options *options,
+                        uint32_t cell);
+enum ipro_column_type ipro_shown_type(const struct ipro_ensemble *ensemble);
+/* Then more is better. */
+bool ipro_shown_is_rate(const struct ipro_ensemble *ensemble);
+/* "Function" or "Path". */
+const char *ipro_node_title(const struct ipro_ensemble *ensemble);
+
+/* A node's cells that have a value, group after group. Starts zeroed, and is used again for each node. */
+struct ipro_grouped_cells {
+    uint32_t *cells;
+    double *values;
+    size_t *start; /* of each group, with one more for the end */
+};
+
+void ipro_group_cells(struct ipro_grouped_cells *grouped, const struct ipro_ensemble *ensemble,
+                      const struct ipro_ensemble_options *options, ipro_id node);
+void ipro_grouped_cells_free(struct ipro_grouped_cells *grouped);
+
+/* The runs and the metric, as metadata and as a lead line. */
+void ipro_describe_ensemble(struct ipro_table *table, const struct ipro_ensemble *ensemble,
+                            const struct ipro_ensemble_options *options);
+void ipro_add_ensemble_notes(struct ipro_table *table, const struct ipro_ensemble *ensemble, size_t rows_left_out);
+
+#endif
