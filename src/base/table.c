@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 #include "base/table.h"
 
+#include "base/plot.h"
+
 #include <math.h>
 #include <string.h>
 
@@ -20,6 +22,9 @@ void ipro_table_free(struct ipro_table *table)
     free((void *)table->columns);
     free(table->cells.items);
     free(table->chart.values);
+    for (size_t i = 0; i < table->plots.count; i++)
+        ipro_plot_free(table->plots.items[i].plot);
+    free(table->plots.items);
     free(table->meta.items);
     free(table->lead.items);
     free(table->notes.items);

@@ -73,6 +73,7 @@ struct ipro_table {
     IPRO_VECTOR(const char *) lead;  /* for people, above the rows: what `meta` says */
     IPRO_VECTOR(const char *) notes; /* for everyone, below them */
     struct ipro_chart chart;
+    IPRO_VECTOR(struct { struct ipro_plot *plot; }) plots; /* for HTML; see base/plot.h */
     struct ipro_strings strings;
 };
 

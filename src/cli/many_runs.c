@@ -3,6 +3,7 @@
 
 #include "base/files.h"
 #include "base/units.h"
+#include "render/html.h"
 #include "render/render.h"
 
 #include <limits.h>
@@ -104,8 +105,10 @@ void ipro_print_warnings(const struct ipro_ensemble *ensemble)
 
 static void render(const struct ipro_renderer *renderer, const struct ipro_table *tables, size_t count, FILE *stream)
 {
-    (void)count;
-    renderer->render(tables, stream, ipro_output_width(stream));
+    if (count > 1)
+        ipro_html_tables(stream, tables, count);
+    else
+        renderer->render(tables, stream, ipro_output_width(stream));
 }
 
 int ipro_write_tables(const struct ipro_arguments *arguments, const struct ipro_ensemble *ensemble,

@@ -9,6 +9,7 @@
 #include <math.h>
 
 enum { USUAL_ROWS = 40 };
+static const double least_telling_share = 0.001;
 
 double ipro_shown_value(const struct ipro_ensemble *ensemble, const struct ipro_ensemble_options *options,
                         uint32_t cell)
@@ -33,14 +34,20 @@ const char *ipro_node_title(const struct ipro_ensemble *ensemble)
     return ensemble->is_of_functions ? "Function" : "Path";
 }
 
-/* No child outweighs its parent, so the heaviest nodes form a tree. A node without cells weighs -1. */
-static double *weigh_nodes(const struct ipro_ensemble *ensemble, const struct ipro_ensemble_options *options)
+static double *sum_by_node(const struct ipro_ensemble *ensemble, const struct ipro_ensemble_options *options)
 {
     double *weights = ipro_alloc(ensemble->nodes.count, sizeof *weights);
     for (uint32_t cell = 0; cell < ensemble->cells.count; cell++) {
         double value = ipro_shown_value(ensemble, options, cell);
         weights[ensemble->cells.items[cell].node] += isfinite(value) ? fabs(value) : 0;
     }
+    return weights;
+}
+
+/* No child outweighs its parent, so the heaviest nodes form a tree. A node without cells weighs -1. */
+static double *weigh_nodes(const struct ipro_ensemble *ensemble, const struct ipro_ensemble_options *options)
+{
+    double *weights = sum_by_node(ensemble, options);
     for (ipro_id node = (ipro_id)ensemble->nodes.count; node-- > 1;) {
         double *above = &weights[ensemble->nodes.items[node].parent];
         weights[node] = ipro_cells_at(ensemble, node).count > 0 ? weights[node] : -1;
@@ -80,6 +87,26 @@ struct ipro_node_rows ipro_node_rows(const struct ipro_ensemble *ensemble, const
     free(weights);
     ipro_forest_free(&forest);
     return rows;
+}
+
+ipro_node_list ipro_telling_nodes(const struct ipro_ensemble *ensemble, const struct ipro_ensemble_options *options,
+                                  size_t limit)
+{
+    struct ipro_ensemble_options own = *options;
+    own.uses_self |= ensemble->metrics[0].adds_up;
+    double *weights = sum_by_node(ensemble, &own), all = 0;
+    ipro_node_list nodes = {0};
+    for (ipro_id node = 1; node < ensemble->nodes.count && !own.uses_self; node++)
+        weights[ensemble->nodes.items[node].parent] -= weights[node];
+    for (ipro_id node = 1; node < ensemble->nodes.count; node++)
+        all += fmax(weights[node], 0);
+    for (ipro_id node = 1; node < ensemble->nodes.count; node++)
+        if (weights[node] > (ensemble->metrics[0].adds_up ? least_telling_share * all : 0))
+            IPRO_PUSH(nodes, node);
+    ipro_sort(nodes.items, nodes.count, sizeof *nodes.items, heaviest_first, weights);
+    nodes.count = nodes.count < limit ? nodes.count : limit;
+    free(weights);
+    return nodes;
 }
 
 void ipro_node_rows_free(struct ipro_node_rows *rows)

@@ -16,6 +16,10 @@ struct ipro_node_rows {
 /* For people, the dearest nodes and those above them. Never node 0. */
 struct ipro_node_rows ipro_node_rows(const struct ipro_ensemble *ensemble, const struct ipro_ensemble_options *options);
 void ipro_node_rows_free(struct ipro_node_rows *rows);
+/* At most `limit` nodes that are worth a plot: those that cost most beyond their children. The caller frees `items`. */
+typedef IPRO_VECTOR(ipro_id) ipro_node_list;
+ipro_node_list ipro_telling_nodes(const struct ipro_ensemble *ensemble, const struct ipro_ensemble_options *options,
+                                  size_t limit);
 /* For any node; node 0's path is empty. All must be for one table. */
 struct ipro_cell ipro_node_path(struct ipro_node_rows *rows, struct ipro_table *table,
                                 const struct ipro_ensemble *ensemble, ipro_id node);

@@ -86,6 +86,9 @@ static void add_up(const struct building *building, ipro_id metric, struct ipro_
         if (node > 0)
             figures[building->tree->nodes.items[node].parent].total += figures[node].total;
     }
+    /* Caliper also records the time before and after the outermost region. */
+    if (building->tree->nodes.count > 1 && ipro_profile_stacks_are(profile, IPRO_STACKS_ARE_REGIONS))
+        figures[0] = (struct ipro_figure){0, figures[0].total - figures[0].self};
 }
 
 /* A least, largest or mean value is never added to another, so it is both self and total only at a leaf. */

@@ -7,7 +7,7 @@
 #include <math.h>
 #include <string.h>
 
-static char *show_number(enum ipro_column_type type, double number)
+char *ipro_show_number(enum ipro_column_type type, double number)
 {
     switch (type) {
     case IPRO_COLUMN_SECONDS:
@@ -45,7 +45,7 @@ char *ipro_cell_for_people(const struct ipro_table *table, enum ipro_column_type
 {
     switch (cell->kind) {
     case IPRO_CELL_NUMBER:
-        return show_number(type, cell->number);
+        return ipro_show_number(type, cell->number);
     case IPRO_CELL_TEXT:
         return ipro_text_printable(without_folder(type, cell->text));
     case IPRO_CELL_PATH:

@@ -7,6 +7,7 @@
 
 /* As people read it, safe for a terminal; for a path, its last name. The caller frees it. */
 char *ipro_cell_for_people(const struct ipro_table *table, enum ipro_column_type type, const struct ipro_cell *cell);
+char *ipro_show_number(enum ipro_column_type type, double number);
 /* With all the digits that mean something. */
 void ipro_write_number(FILE *stream, double number);
 

@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "render/assets.h"
 #include "render/cells.h"
+#include "render/plots.h"
 
 #include <math.h>
 #include <string.h>
@@ -113,16 +114,26 @@ static void write_notes(FILE *stream, const struct ipro_table *table)
     free(notes.items);
 }
 
+void ipro_html_tables(FILE *stream, const struct ipro_table *tables, size_t count)
+{
+    ipro_html_begin(stream, tables->view, NULL);
+    fputs("<main>\n", stream);
+    for (const struct ipro_table *table = tables; table < tables + count; table++) {
+        fputs("<article>\n", stream);
+        ipro_html_element(stream, "h2", "", table->view);
+        for (size_t i = 0; i < table->lead.count; i++)
+            ipro_html_element(stream, "p", "class=\"lead\"", table->lead.items[i]);
+        ipro_html_plots(stream, table);
+        ipro_html_rows(stream, table);
+        write_notes(stream, table);
+        fputs("</article>\n", stream);
+    }
+    fputs("</main>\n", stream);
+    ipro_html_end(stream);
+}
+
 void ipro_render_html(const struct ipro_table *table, FILE *stream, size_t width)
 {
     (void)width;
-    ipro_html_begin(stream, table->view, NULL);
-    fputs("<main>\n", stream);
-    ipro_html_element(stream, "h2", "", table->view);
-    for (size_t i = 0; i < table->lead.count; i++)
-        ipro_html_element(stream, "p", "class=\"lead\"", table->lead.items[i]);
-    ipro_html_rows(stream, table);
-    write_notes(stream, table);
-    fputs("</main>\n", stream);
-    ipro_html_end(stream);
+    ipro_html_tables(stream, table, 1);
 }

@@ -17,5 +17,7 @@ void ipro_html_begin(FILE *stream, const char *title, const char *script_hash);
 void ipro_html_end(FILE *stream);
 
 void ipro_html_rows(FILE *stream, const struct ipro_table *table);
+/* A whole document, with their plots. */
+void ipro_html_tables(FILE *stream, const struct ipro_table *tables, size_t count);
 
 #endif

@@ -1,0 +1,46 @@
+/* SPDX-License-Identifier: MIT */
+#include "base/plot.h"
+
+#include <math.h>
+
+struct ipro_plot *ipro_table_add_plot(struct ipro_table *table, struct ipro_plot plot)
+{
+    struct ipro_plot *kept = ipro_alloc(1, sizeof *kept);
+    *kept = plot;
+    kept->title = ipro_intern(&table->strings, plot.title);
+    kept->caption = ipro_intern(&table->strings, plot.caption);
+    kept->x_title = ipro_intern(&table->strings, plot.x_title);
+    IPRO_PUSH(table->plots, {kept});
+    return kept;
+}
+
+void ipro_plot_add_point(struct ipro_table *table, struct ipro_plot *plot, struct ipro_curve_point point)
+{
+    point.curve = ipro_intern(&table->strings, point.curve);
+    if (isfinite(point.x) && isfinite(point.y))
+        IPRO_PUSH(plot->points, point);
+}
+
+void ipro_plot_add_box(struct ipro_table *table, struct ipro_plot *plot, struct ipro_box box)
+{
+    box.name = ipro_intern(&table->strings, box.name);
+    if (isfinite(box.least + box.median + box.most))
+        IPRO_PUSH(plot->boxes, box);
+}
+
+void ipro_plot_add_tile(struct ipro_table *table, struct ipro_plot *plot, struct ipro_tile tile)
+{
+    tile.name = ipro_intern(&table->strings, tile.name);
+    tile.column = ipro_intern(&table->strings, tile.column);
+    tile.tip = ipro_intern(&table->strings, tile.tip);
+    if (isfinite(tile.left + tile.width))
+        IPRO_PUSH(plot->tiles, tile);
+}
+
+void ipro_plot_free(struct ipro_plot *plot)
+{
+    free(plot->points.items);
+    free(plot->boxes.items);
+    free(plot->tiles.items);
+    free(plot);
+}

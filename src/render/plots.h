@@ -1,0 +1,36 @@
+/* SPDX-License-Identifier: MIT */
+/* A table's plots, as SVG inside HTML. They need no script; their colours are in web/style/5-plots.css. */
+#ifndef IPRO_RENDER_PLOTS_H
+#define IPRO_RENDER_PLOTS_H
+
+#include "base/plot.h"
+
+#include <stdio.h>
+
+void ipro_html_plots(FILE *stream, const struct ipro_table *table);
+
+/* The rest is for the files that draw. */
+
+enum { IPRO_HALF_PLOT = 560, IPRO_WHOLE_PLOT = 1160, IPRO_MOST_TICKS = 16 }; /* widths are pixels */
+#define IPRO_CHARACTER_PIXELS 6.7
+
+typedef void ipro_plot_drawing(FILE *stream, const struct ipro_plot *plot);
+ipro_plot_drawing ipro_draw_curves, ipro_draw_boxes, ipro_draw_heat, ipro_draw_flames;
+
+void ipro_svg_begin(FILE *stream, const struct ipro_plot *plot, int width, double height);
+/* `anchor` is start, middle or end. The text is shortened to `room` pixels. */
+void ipro_svg_text(FILE *stream, double x, double y, const char *anchor, double room, const char *text);
+
+struct ipro_axis {
+    double low, high; /* the values at its ends */
+    double from, to;  /* and their pixels */
+    bool is_logarithmic;
+    double ticks[IPRO_MOST_TICKS];
+    size_t tick_count;
+};
+
+/* Widens `low` and `high` to round values, and chooses the ticks. */
+void ipro_axis_settle(struct ipro_axis *axis);
+double ipro_axis_pixel(const struct ipro_axis *axis, double value);
+
+#endif
