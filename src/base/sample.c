@@ -76,6 +76,12 @@ double ipro_percentile(const double *sorted, size_t count, double percent)
                              : sorted[count - 1];
 }
 
+struct ipro_fences ipro_fences_of(const double *sorted, size_t count)
+{
+    double low = ipro_percentile(sorted, count, 25), high = ipro_percentile(sorted, count, 75);
+    return (struct ipro_fences){low - 1.5 * (high - low), high + 1.5 * (high - low)};
+}
+
 double ipro_pearson(const double *x, const double *y, size_t count)
 {
     struct ipro_moments of_x = ipro_moments_of(x, count), of_y = ipro_moments_of(y, count);

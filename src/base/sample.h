@@ -19,6 +19,13 @@ void ipro_sort_numbers(double *values, size_t count);
 /* From 0 to 100, interpolating linearly. */
 double ipro_percentile(const double *sorted, size_t count, double percent);
 
+/* Tukey's: one and a half times the distance between the quartiles, outside each. Beyond them lie the outliers. */
+struct ipro_fences {
+    double low, high;
+};
+
+struct ipro_fences ipro_fences_of(const double *sorted, size_t count);
+
 double ipro_pearson(const double *x, const double *y, size_t count);
 double ipro_spearman(const double *x, const double *y, size_t count);
 /* Tau-b, which allows for ties. */

@@ -22,6 +22,7 @@ enum ipro_column_type {
     IPRO_COLUMN_BYTES,
     IPRO_COLUMN_SHARE,  /* a fraction */
     IPRO_COLUMN_MARGIN, /* the uncertainty of a share */
+    IPRO_COLUMN_CHANGE, /* a fraction, with its sign */
     IPRO_COLUMN_RATIO,  /* so many times another */
 };
 

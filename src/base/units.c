@@ -85,3 +85,12 @@ struct ipro_quantity ipro_show_counted(double count, const char *singular, const
     snprintf(shown.text + length, sizeof shown.text - length, " %s", count == 1 ? singular : plural);
     return shown;
 }
+
+struct ipro_quantity ipro_show_change(double fraction)
+{
+    struct ipro_quantity shown = {"0.0%"};
+    if (fabs(fraction) >= 0.0005)
+        snprintf(shown.text, sizeof shown.text, fabs(fraction) < 0.9995 ? "%+.1f%%" : "%+.5g%%",
+                 fabs(fraction) < 0.9995 ? fraction * 100 : round(fraction * 100));
+    return shown;
+}

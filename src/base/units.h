@@ -13,6 +13,7 @@ struct ipro_quantity ipro_show_bytes(double bytes);     /* 1.20 MB, in powers of
 struct ipro_quantity ipro_show_count(double count);     /* 16,139 */
 struct ipro_quantity ipro_show_amount(double amount);   /* 0.25, 4,711, 1.20 G */
 struct ipro_quantity ipro_show_share(double fraction);  /* 61.4%; never 100.0% or 0.0% unless it is exact */
+struct ipro_quantity ipro_show_change(double fraction); /* +4.2%, -120% */
 /* "1 thread", "4 threads" */
 struct ipro_quantity ipro_show_counted(double count, const char *singular, const char *plural);
 

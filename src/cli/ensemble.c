@@ -6,6 +6,8 @@
 
 #include <math.h>
 
+enum { MOST_SECTIONS = 5 };
+
 static struct ipro_choice view_choice(size_t index)
 {
     return (struct ipro_choice){ipro_ensemble_views[index].name, ipro_ensemble_views[index].description,
@@ -60,6 +62,7 @@ static int understand(const struct ipro_arguments *arguments, struct request *re
     request->options = (struct ipro_ensemble_options){
         .rows = ipro_view_options_of(arguments),
         .uses_self = ipro_option_value(arguments, &self),
+        .has_plots = ipro_wants_html(arguments),
         .baseline = ipro_option_value(arguments, &baseline),
         .correlated = ipro_option_value(arguments, &correlate),
     };
@@ -93,15 +96,33 @@ static ipro_ensemble_view_function *chosen_view(const struct ipro_arguments *arg
     return ((const struct ipro_ensemble_view *)ipro_option_choice(arguments, &view))->build;
 }
 
+/* Adds the views that have something to show to the first, and gives their number. */
+static size_t complete_page(ipro_ensemble_view_function **views, const struct ipro_ensemble *ensemble)
+{
+    ipro_ensemble_view_function *const others[MOST_SECTIONS - 1] = {
+        ensemble->group_keys.count > 0 ? ipro_ensemble_groups : NULL, ipro_ensemble_stats, ipro_ensemble_runs};
+    size_t count = 1;
+    for (size_t i = 0; i < IPRO_COUNT_OF(others); i++)
+        if (others[i] && others[i] != views[0])
+            views[count++] = others[i];
+    return count;
+}
+
 static int show(const struct ipro_arguments *arguments, const struct request *request,
                 const struct ipro_ensemble *ensemble, struct ipro_error *error)
 {
-    struct ipro_table table;
-    int result = chosen_view(arguments, request)(&table, ensemble, &request->options, error);
-    if (result != 0)
-        return result;
-    result = ipro_write_tables(arguments, ensemble, &table, 1, error);
-    ipro_table_free(&table);
+    ipro_ensemble_view_function *views[MOST_SECTIONS] = {chosen_view(arguments, request)};
+    struct ipro_table tables[MOST_SECTIONS];
+    size_t count = 1, built = 0;
+    if (request->options.has_plots && !ipro_option_value(arguments, &view))
+        count = complete_page(views, ensemble);
+    int result = 0;
+    while (built < count && (result = views[built](&tables[built], ensemble, &request->options, error)) == 0)
+        built++;
+    if (result == 0)
+        result = ipro_write_tables(arguments, ensemble, tables, count, error);
+    while (built > 0)
+        ipro_table_free(&tables[--built]);
     return result;
 }
 

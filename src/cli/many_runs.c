@@ -97,6 +97,12 @@ void ipro_loading_free(struct ipro_loading *loading)
     free(loading->conditions);
 }
 
+bool ipro_wants_html(const struct ipro_arguments *arguments)
+{
+    return ((const struct ipro_renderer *)ipro_option_choice(arguments, &ipro_option_format))->render ==
+           ipro_render_html;
+}
+
 void ipro_print_warnings(const struct ipro_ensemble *ensemble)
 {
     for (size_t i = 0; i < ensemble->warnings.count; i++)

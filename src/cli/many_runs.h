@@ -18,6 +18,7 @@ ipro_word_list ipro_option_words(const struct ipro_arguments *arguments, const s
 int ipro_loading_of(const struct ipro_arguments *arguments, struct ipro_loading *loading);
 void ipro_loading_free(struct ipro_loading *loading);
 
+bool ipro_wants_html(const struct ipro_arguments *arguments);
 void ipro_print_warnings(const struct ipro_ensemble *ensemble);
 /* To -o or stdout, as --format says. Several tables are for HTML only. */
 int ipro_write_tables(const struct ipro_arguments *arguments, const struct ipro_ensemble *ensemble,

@@ -2,6 +2,7 @@
 /* The view `groups`. Scripts get a row for each path and group; people get the groups side by side. */
 #include "base/sample.h"
 #include "ensemble/facts.h"
+#include "ensemble/plots.h"
 #include "ensemble/rows.h"
 
 #include <math.h>
@@ -89,18 +90,25 @@ static void begin(struct comparison *comparison)
                                                  {"stddev", "Deviation", type},
                                                  {"speedup", "Speed-up", IPRO_COLUMN_RATIO},
                                                  {"baseline", NULL, IPRO_COLUMN_TEXT}};
+    struct ipro_strings titles = {0};
     IPRO_VECTOR(struct ipro_column) columns = {0};
     IPRO_PUSH(columns, {"path", ipro_node_title(ensemble), IPRO_COLUMN_PATH});
     for (size_t i = 0; !comparison->is_side_by_side && i < IPRO_COUNT_OF(for_each_group); i++)
         IPRO_PUSH(columns, for_each_group[i]);
     for (size_t group = 0; comparison->is_side_by_side && group < ensemble->groups.count; group++) {
-        IPRO_PUSH(columns, {NULL, ensemble->groups.items[group].label, type});
+        const char *label = ensemble->groups.items[group].label;
+        IPRO_PUSH(columns, {NULL,
+                            isnan(ipro_number_in(label))
+                                ? label
+                                : ipro_intern_format(&titles, "%s=%s", ensemble->group_keys.items[0], label),
+                            type});
         IPRO_PUSH(columns,
                   {NULL, comparison->baselines[group] == (ptrdiff_t)group ? NULL : "Speed-up", IPRO_COLUMN_RATIO});
     }
     ipro_table_init(comparison->table, "groups", columns.items, columns.count);
     comparison->cells = ipro_alloc(columns.count, sizeof *comparison->cells);
     free(columns.items);
+    ipro_strings_free(&titles);
 }
 
 static void add_rows(const struct comparison *comparison, struct ipro_cell path, bool is_rate)
@@ -174,6 +182,9 @@ int ipro_ensemble_groups(struct ipro_table *table, const struct ipro_ensemble *e
                                                             grouped.start[group + 1] - grouped.start[group]);
             add_rows(&comparison, ipro_node_path(&rows, table, ensemble, node), ipro_shown_is_rate(ensemble));
         }
+        if (options->has_plots)
+            ipro_plot_group_curves(table, ensemble, options);
+        ipro_note_rare_paths(table, ensemble, &rows);
         ipro_add_ensemble_notes(table, ensemble, rows.left_out);
         ipro_grouped_cells_free(&grouped);
         ipro_node_rows_free(&rows);

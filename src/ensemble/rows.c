@@ -4,9 +4,9 @@
 #include "analysis/cost_table.h"
 #include "base/forest.h"
 #include "base/text.h"
-#include "base/units.h"
 
 #include <math.h>
+#include <string.h>
 
 enum { USUAL_ROWS = 40 };
 static const double least_telling_share = 0.001;
@@ -22,6 +22,14 @@ enum ipro_column_type ipro_shown_type(const struct ipro_ensemble *ensemble)
 {
     enum ipro_column_type type = ipro_amount_type(&(struct ipro_metric){.unit = ensemble->metrics[0].unit});
     return type == IPRO_COLUMN_COUNT ? IPRO_COLUMN_AMOUNT : type; /* a mean of counts is not whole */
+}
+
+struct ipro_quantity ipro_show_shown(const struct ipro_ensemble *ensemble, double value)
+{
+    enum ipro_column_type type = ipro_shown_type(ensemble);
+    return (type == IPRO_COLUMN_SECONDS ? ipro_show_seconds
+            : type == IPRO_COLUMN_BYTES ? ipro_show_bytes
+                                        : ipro_show_amount)(value);
 }
 
 bool ipro_shown_is_rate(const struct ipro_ensemble *ensemble)
@@ -44,16 +52,14 @@ static double *sum_by_node(const struct ipro_ensemble *ensemble, const struct ip
     return weights;
 }
 
-/* No child outweighs its parent, so the heaviest nodes form a tree. A node without cells weighs -1. */
-static double *weigh_nodes(const struct ipro_ensemble *ensemble, const struct ipro_ensemble_options *options)
+/* No child outweighs its parent afterwards, so the heaviest nodes form a tree. */
+static void raise_parents(const struct ipro_ensemble *ensemble, double *weights)
 {
-    double *weights = sum_by_node(ensemble, options);
     for (ipro_id node = (ipro_id)ensemble->nodes.count; node-- > 1;) {
         double *above = &weights[ensemble->nodes.items[node].parent];
         weights[node] = ipro_cells_at(ensemble, node).count > 0 ? weights[node] : -1;
         *above = fmax(*above, weights[node]);
     }
-    return weights;
 }
 
 static int heaviest_first(const void *left_id, const void *right_id, void *context)
@@ -66,9 +72,14 @@ static int heaviest_first(const void *left_id, const void *right_id, void *conte
 
 struct ipro_node_rows ipro_node_rows(const struct ipro_ensemble *ensemble, const struct ipro_ensemble_options *options)
 {
-    size_t count = ensemble->nodes.count, limit = ipro_row_limit(&options->rows, USUAL_ROWS);
+    return ipro_heaviest_rows(ensemble, sum_by_node(ensemble, options), ipro_row_limit(&options->rows, USUAL_ROWS));
+}
+
+struct ipro_node_rows ipro_heaviest_rows(const struct ipro_ensemble *ensemble, double *weights, size_t limit)
+{
+    size_t count = ensemble->nodes.count;
     struct ipro_node_rows rows = {.paths = ipro_alloc(count, sizeof *rows.paths)};
-    double *weights = weigh_nodes(ensemble, options);
+    raise_parents(ensemble, weights);
     struct ipro_forest forest = ipro_forest_arrange(&ensemble->nodes.set, heaviest_first, weights);
     ipro_id *ranking = ipro_alloc(count, sizeof *ranking), last = 0;
     for (ipro_id node = 0; node < count; node++)
@@ -162,6 +173,37 @@ void ipro_grouped_cells_free(struct ipro_grouped_cells *grouped)
     free(grouped->start);
 }
 
+size_t ipro_shared_folder_length(const struct ipro_ensemble *ensemble)
+{
+    const char *first = ensemble->runs.items[0].file;
+    size_t length = (size_t)(ipro_base_name(first) - first);
+    for (size_t run = 1; run < ensemble->runs.count; run++)
+        while (length > 0 && (first[length - 1] != '/' || strncmp(first, ensemble->runs.items[run].file, length) != 0))
+            length--;
+    return length;
+}
+
+const char *ipro_name_cost(struct ipro_table *table, const struct ipro_ensemble *ensemble,
+                           const struct ipro_ensemble_options *options)
+{
+    const struct ipro_ensemble_metric *metric = ensemble->metrics;
+    return ipro_intern_format(
+        &table->strings, "each %s's %s %s%s", ensemble->is_of_functions ? "function" : "path",
+        options->uses_self ? "own" : "total",
+        strcmp(metric->name, IPRO_METRIC_CPU_TIME) == 0 ? "CPU time" : metric->name,
+        metric->adds_up && ipro_shown_type(ensemble) == IPRO_COLUMN_SECONDS ? ", summed over threads and ranks" : "");
+}
+
+void ipro_add_ensemble_meta(struct ipro_table *table, const struct ipro_ensemble *ensemble,
+                            const struct ipro_ensemble_options *options)
+{
+    ipro_table_add_meta(table, "runs", ipro_number(ensemble->runs.count));
+    ipro_table_add_meta(table, "skipped_files", ipro_number(ensemble->skipped_files));
+    ipro_table_add_meta(table, "metric", ipro_text(ensemble->metrics[0].name));
+    ipro_table_add_meta(table, "unit", ipro_text(ensemble->metrics[0].unit));
+    ipro_table_add_meta(table, "cost", ipro_text(options->uses_self ? "self" : "total"));
+}
+
 void ipro_describe_ensemble(struct ipro_table *table, const struct ipro_ensemble *ensemble,
                             const struct ipro_ensemble_options *options)
 {
@@ -171,15 +213,24 @@ void ipro_describe_ensemble(struct ipro_table *table, const struct ipro_ensemble
     if (keys)
         ipro_append(&line, " ", "in %s by %s",
                     ipro_show_counted((double)ensemble->groups.count, "group", "groups").text, keys);
-    ipro_table_lead(table, "%s: %s, %s", line, ensemble->metrics[0].name,
-                    options->uses_self ? "without what lies below" : "with what lies below");
-    ipro_table_add_meta(table, "runs", ipro_number(ensemble->runs.count));
-    ipro_table_add_meta(table, "skipped_files", ipro_number(ensemble->skipped_files));
-    ipro_table_add_meta(table, "metric", ipro_text(ensemble->metrics[0].name));
-    ipro_table_add_meta(table, "unit", ipro_text(ensemble->metrics[0].unit));
-    ipro_table_add_meta(table, "cost", ipro_text(options->uses_self ? "self" : "total"));
+    ipro_table_lead(table, "%s: %s", line, ipro_name_cost(table, ensemble, options));
+    ipro_add_ensemble_meta(table, ensemble, options);
     free(keys);
     free(line);
+}
+
+void ipro_note_rare_paths(struct ipro_table *table, const struct ipro_ensemble *ensemble,
+                          const struct ipro_node_rows *rows)
+{
+    size_t rare = 0;
+    for (size_t i = 0; i < rows->nodes.count; i++)
+        rare += ipro_cells_at(ensemble, rows->nodes.items[i]).count < ensemble->runs.count;
+    if (rare > 0)
+        ipro_table_note(table, "%s absent from some runs, which count for nothing there, and not as 0.%s",
+                        ipro_show_counted((double)rare, "row is", "rows are").text,
+                        strcmp(ensemble->metrics[0].name, IPRO_METRIC_CPU_TIME) == 0
+                            ? " So the mean of code that is seldom sampled is too high."
+                            : "");
 }
 
 void ipro_add_ensemble_notes(struct ipro_table *table, const struct ipro_ensemble *ensemble, size_t rows_left_out)

@@ -1,19 +1,19 @@
 /* SPDX-License-Identifier: MIT */
 /* The view `runs`: a row for each run, and a column for each key whose value is not the same in all. */
 #include "analysis/cost_table.h"
-#include "base/units.h"
 #include "ensemble/facts.h"
 #include "ensemble/rows.h"
 
 #include <math.h>
 #include <string.h>
 
-enum { USUAL_RUNS = 50, OWN_COLUMNS = 2 };
+enum { USUAL_RUNS = 50, OWN_COLUMNS = 2, LONGEST_SHOWN = 200, MOST_KEYS_NAMED = 60 };
 
 struct key {
     const char *name; /* key */
     const char *first_text;
     size_t runs, changes; /* from the first run's value */
+    size_t longest;
     bool has_text;
     size_t column; /* 0 for none */
 };
@@ -50,11 +50,24 @@ static key_set keys_of(const struct ipro_ensemble *ensemble)
              fact++) {
             ipro_id id = IPRO_SET_ADD(keys, .name = fact->key, .first_text = fact->text);
             keys.items[id].runs++;
+            size_t length = strlen(fact->text);
+            keys.items[id].longest = length > keys.items[id].longest ? length : keys.items[id].longest;
             keys.items[id].changes += fact->text != keys.items[id].first_text;
             keys.items[id].has_text |= !is_plain_number(fact);
         }
     }
     return keys;
+}
+
+/* A narrow terminal drops texts from the right. */
+static int narrowest_first(const void *left_id, const void *right_id, void *context)
+{
+    const struct key *left = (const struct key *)context + *(const ipro_id *)left_id,
+                     *right = (const struct key *)context + *(const ipro_id *)right_id;
+    if (left->has_text != right->has_text)
+        return left->has_text - right->has_text;
+    return left->has_text && left->longest != right->longest ? IPRO_COMPARE(left->longest, right->longest)
+                                                             : IPRO_COMPARE(left, right);
 }
 
 static void begin(struct ipro_table *table, const struct ipro_ensemble *ensemble,
@@ -64,20 +77,32 @@ static void begin(struct ipro_table *table, const struct ipro_ensemble *ensemble
     IPRO_VECTOR(struct ipro_column) columns = {0};
     IPRO_PUSH(columns, {"file", "Run", IPRO_COLUMN_FUNCTION});
     IPRO_PUSH(columns, {"total", "Total", ipro_shown_type(ensemble)});
-    for (int wants_text = 0; wants_text < 2; wants_text++) { /* a narrow terminal drops texts from the right */
-        for (struct key *key = keys->items + 1; key < keys->items + keys->count; key++) {
-            if (key->has_text != wants_text || (key->changes == 0 && key->runs == ensemble->runs.count))
-                continue;
-            bool is_taken = strcmp(key->name, "file") == 0 || strcmp(key->name, "total") == 0;
-            key->column = columns.count;
-            IPRO_PUSH(columns, {is_taken ? ipro_intern_format(&names, IPRO_USER_KEY_PREFIX "%s", key->name) : key->name,
-                                options->rows.abridged && is_incidental(key->name) ? NULL : key->name,
-                                key->has_text                         ? IPRO_COLUMN_TEXT
-                                : strcmp(key->name, "wall_time") == 0 ? IPRO_COLUMN_SECONDS
-                                                                      : IPRO_COLUMN_ID});
-        }
+    ipro_id *order = ipro_alloc(keys->count, sizeof *order);
+    size_t count = 0;
+    for (ipro_id id = 1; id < keys->count; id++)
+        if (keys->items[id].changes > 0 || keys->items[id].runs < ensemble->runs.count)
+            order[count++] = id;
+    ipro_sort(order, count, sizeof *order, narrowest_first, keys->items);
+    char *varying = NULL;
+    for (size_t i = 0; i < count; i++) {
+        struct key *key = &keys->items[order[i]];
+        bool is_taken = strcmp(key->name, "file") == 0 || strcmp(key->name, "total") == 0;
+        bool is_shown = !options->rows.abridged || (!is_incidental(key->name) && key->longest <= LONGEST_SHOWN);
+        key->column = columns.count;
+        IPRO_PUSH(columns, {is_taken ? ipro_intern_format(&names, IPRO_USER_KEY_PREFIX "%s", key->name) : key->name,
+                            is_shown ? key->name : NULL,
+                            key->has_text                         ? IPRO_COLUMN_TEXT
+                            : strcmp(key->name, "wall_time") == 0 ? IPRO_COLUMN_SECONDS
+                                                                  : IPRO_COLUMN_ID});
+        if (i < MOST_KEYS_NAMED)
+            ipro_append(&varying, ", ", "%s%s", key->name,
+                        i + 1 == MOST_KEYS_NAMED && count > MOST_KEYS_NAMED ? " and more" : "");
     }
     ipro_table_init(table, "runs", columns.items, columns.count);
+    ipro_describe_ensemble(table, ensemble, options);
+    ipro_table_lead(table, "Metadata that varies: %s", varying ? varying : "none");
+    free(varying);
+    free(order);
     free(columns.items);
     ipro_strings_free(&names);
 }
@@ -88,7 +113,7 @@ int ipro_ensemble_runs(struct ipro_table *table, const struct ipro_ensemble *ens
     (void)error;
     key_set keys = keys_of(ensemble);
     begin(table, ensemble, options, &keys);
-    ipro_describe_ensemble(table, ensemble, options);
+    size_t shared = options->rows.is_for_people ? ipro_shared_folder_length(ensemble) : 0;
     struct ipro_cell *row = ipro_alloc(table->column_count, sizeof *row);
     size_t limit = ipro_row_limit(&options->rows, USUAL_RUNS), shown = 0;
     for (; shown < ensemble->runs.count && shown < limit; shown++) {
@@ -100,7 +125,7 @@ int ipro_ensemble_runs(struct ipro_table *table, const struct ipro_ensemble *ens
             const struct key *key = &keys.items[IPRO_SET_FIND(keys, .name = fact->key)];
             row[key->column] = key->has_text ? ipro_text(fact->text) : ipro_number(fact->number);
         }
-        row[0] = ipro_text(run->file);
+        row[0] = ipro_text(run->file + shared);
         row[1] = ipro_number_or(ipro_shown_value(ensemble, options, ipro_cells_at(ensemble, 0).cells[shown]),
                                 options->rows.is_for_people ? NULL : "the metric does not add up, or the run lacks it");
         ipro_table_add_row(table, row);

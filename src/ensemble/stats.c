@@ -1,12 +1,13 @@
 /* SPDX-License-Identifier: MIT */
 /* The views `stats` and `values`. */
 #include "base/sample.h"
+#include "ensemble/plots.h"
 #include "ensemble/rows.h"
 
 #include <math.h>
 #include <string.h>
 
-static const double normality_level = 0.05, fence_in_iqrs = 1.5;
+static const double normality_level = 0.05;
 enum { MOST_OUTLIERS_NAMED = 20 };
 
 struct stats {
@@ -58,19 +59,19 @@ static void begin(struct stats *stats)
 
 static void add_outliers(struct stats *stats, const uint32_t *cells, const double *values, size_t count)
 {
-    double low = ipro_percentile(stats->sorted, count, 25), high = ipro_percentile(stats->sorted, count, 75);
+    struct ipro_fences fences = ipro_fences_of(stats->sorted, count);
     size_t outliers = 0;
     ipro_id names = 0;
     for (size_t i = 0; i < count; i++) {
         uint32_t run = stats->ensemble->cells.items[cells[i]].run;
-        if (values[i] >= low - fence_in_iqrs * (high - low) && values[i] <= high + fence_in_iqrs * (high - low))
+        if (values[i] >= fences.low && values[i] <= fences.high)
             continue;
         stats->outlier_counts[run]++;
         if (outliers++ < MOST_OUTLIERS_NAMED)
             names = ipro_table_add_path(stats->table, names, stats->ensemble->runs.items[run].file);
     }
-    IPRO_PUSH(stats->row, ipro_number(low));
-    IPRO_PUSH(stats->row, ipro_number(high));
+    IPRO_PUSH(stats->row, ipro_number(ipro_percentile(stats->sorted, count, 25)));
+    IPRO_PUSH(stats->row, ipro_number(ipro_percentile(stats->sorted, count, 75)));
     IPRO_PUSH(stats->row,
               ipro_number(count > 0 && (outliers > 0 || !stats->options->rows.is_for_people) ? (double)outliers : NAN));
     IPRO_PUSH(stats->row, ipro_path(names));
@@ -158,6 +159,11 @@ int ipro_ensemble_stats(struct ipro_table *table, const struct ipro_ensemble *en
             add_row(&stats, grouped.cells + start, grouped.values + start, count);
         }
     }
+    if (options->has_plots) {
+        ipro_plot_spread(table, ensemble, options);
+        ipro_plot_heat_map(table, ensemble, options);
+    }
+    ipro_note_rare_paths(table, ensemble, &rows);
     note_worst_run(&stats, rows.nodes.count);
     ipro_add_ensemble_notes(table, ensemble, rows.left_out);
     ipro_grouped_cells_free(&grouped);

@@ -9,6 +9,7 @@
 struct ipro_ensemble_options {
     struct ipro_view_options rows;
     bool uses_self;
+    bool has_plots;
     const char *baseline;      /* a condition, or a group's label */
     const char *correlated;    /* a metric */
     const double *percentiles; /* from 0 to 100 */

@@ -24,6 +24,8 @@ char *ipro_show_number(enum ipro_column_type type, double number)
         return ipro_format("%s", ipro_show_share(number).text);
     case IPRO_COLUMN_MARGIN: /* rounded up, so that it never claims too much */
         return ipro_format("±%.1f", ceil(number * 1000) / 10);
+    case IPRO_COLUMN_CHANGE:
+        return ipro_format("%s", ipro_show_change(number).text);
     case IPRO_COLUMN_RATIO:
         return ipro_format(fabs(number) >= 99.95   ? "%.0fx"
                            : fabs(number) >= 9.995 ? "%.1fx"
