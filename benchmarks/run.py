@@ -14,6 +14,7 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
+import ensembles
 import heap
 import imports
 import marks
@@ -174,7 +175,7 @@ def growth() -> Table:
 
 SAMPLING = [interruptions, slowdown, starts, files, stacks, memory, naming]
 OTHERS = [marks.regions, marks.calls, parallel.mpi, parallel.teams, merges.merge, heap.allocations, heap.blocks]
-OTHERS += [imports.imports, imports.annotate]
+OTHERS += [imports.imports, imports.annotate, ensembles.ensemble, ensembles.crowd, ensembles.gate]
 USUAL = {benchmark.__name__: benchmark for benchmark in [*SAMPLING, *OTHERS]}
 ALL = USUAL | {"growth": growth, "page": pages.page}
 

@@ -12,7 +12,17 @@ from pathlib import Path
 import pytest
 from harness import PROGRAMS, ROOT, Ipro
 
-UNTIMED = ("test_heap.", "test_leaks", "test_import", "test_export", "test_fuzz", "test_page", "test_pictures")
+UNTIMED = (
+    "test_ensemble",
+    "test_diff",
+    "test_heap.",
+    "test_leaks",
+    "test_import",
+    "test_export",
+    "test_fuzz",
+    "test_page",
+    "test_pictures",
+)
 
 
 @pytest.hookimpl(tryfirst=True)
