@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #include "cli/many_runs.h"
 
+#include "cli/growth.h"
 #include "ensemble/views.h"
 #include "render/render.h"
 
@@ -90,6 +91,8 @@ static int compose(const struct ipro_arguments *arguments, const struct request 
 
 static ipro_ensemble_view_function *chosen_view(const struct ipro_arguments *arguments, const struct request *request)
 {
+    if (!ipro_option_value(arguments, &view) && ipro_view_implied_by_growth(arguments))
+        return ipro_view_implied_by_growth(arguments);
     bool asks_for_statistics = request->options.correlated || request->percentiles.count > 0;
     if (!ipro_option_value(arguments, &view) && request->group_keys.count > 0 && !asks_for_statistics)
         return ipro_ensemble_groups;
@@ -114,7 +117,7 @@ static int show(const struct ipro_arguments *arguments, const struct request *re
     ipro_ensemble_view_function *views[MOST_SECTIONS] = {chosen_view(arguments, request)};
     struct ipro_table tables[MOST_SECTIONS];
     size_t count = 1, built = 0;
-    if (request->options.has_plots && !ipro_option_value(arguments, &view))
+    if (request->options.has_plots && !ipro_option_value(arguments, &view) && !request->loading.is_for_scaling)
         count = complete_page(views, ensemble);
     int result = 0;
     while (built < count && (result = views[built](&tables[built], ensemble, &request->options, error)) == 0)
@@ -133,6 +136,9 @@ static int run(const struct ipro_arguments *arguments)
     struct ipro_error error;
     ipro_ensemble_init(&ensemble);
     int status = understand(arguments, &request);
+    if (status == 0)
+        status = ipro_growth_of(arguments, chosen_view(arguments, &request), &request.strings, &request.options.growth,
+                                &request.loading);
     if (status == 0 &&
         (compose(arguments, &request, &ensemble, &error) != 0 || show(arguments, &request, &ensemble, &error) != 0))
         status = ipro_print_error(&error);
@@ -154,7 +160,7 @@ const struct ipro_command ipro_command_ensemble = {
     .most_operands = SIZE_MAX,
     .options = (const struct ipro_option *const[]){&view, &ipro_option_format, &ipro_option_by, &self, &intersect,
                                                    &unique, &ipro_option_where, &group_by, &baseline, &percentiles,
-                                                   &correlate, IPRO_FILTER_OPTIONS, &ipro_option_all,
-                                                   &ipro_option_limit, &ipro_option_output, NULL},
+                                                   &correlate, IPRO_FILTER_OPTIONS, IPRO_GROWTH_OPTIONS,
+                                                   &ipro_option_all, &ipro_option_limit, &ipro_option_output, NULL},
     .run = run,
 };

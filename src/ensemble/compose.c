@@ -164,7 +164,7 @@ static int meets_conditions(const struct ipro_loading *loading, const struct ipr
 int ipro_composer_add(struct ipro_composer *composer, const struct ipro_read_run *read, struct ipro_error *error)
 {
     struct ipro_ensemble *ensemble = composer->ensemble;
-    struct ipro_run run = {.file = read->file};
+    struct ipro_run run = {.file = read->file, .resources = read->resources};
     IPRO_PUSH(ensemble->files, read->file);
     ipro_take_facts(&run, &ensemble->strings, &read->profile);
     int result = meets_conditions(composer->loading, &run, error);

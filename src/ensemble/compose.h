@@ -11,6 +11,7 @@ struct ipro_read_run {
     struct ipro_profile profile;
     struct ipro_run_tree tree;
     ipro_pop_wholes pop;
+    struct ipro_resources resources;
     uint64_t fingerprint;
 };
 

@@ -5,6 +5,7 @@
 #define IPRO_ENSEMBLE_ENSEMBLE_H
 
 #include "base/error.h"
+#include "ensemble/resources.h"
 #include "profile/pop.h"
 
 enum { IPRO_MAX_ENSEMBLE_METRICS = 32 };
@@ -37,7 +38,8 @@ struct ipro_run {
     const char *file;
     /* Without the prefix "user.". Each has a text, and a number if the text is one. The first is `file`. */
     IPRO_VECTOR(struct ipro_metadata) facts;
-    ipro_pop_wholes pop; /* the whole run first; empty without MPI and OpenMP */
+    ipro_pop_wholes pop;             /* the whole run first; empty without MPI and OpenMP */
+    struct ipro_resources resources; /* only if it was loaded for scaling */
     uint32_t group;
 };
 

@@ -4,6 +4,7 @@
 #include "ensemble/compose.h"
 #include "ensemble/files.h"
 #include "formats/read/recognise.h"
+#include "profile/imported.h"
 
 #include <pthread.h>
 #include <sched.h>
@@ -87,6 +88,21 @@ static int apply_filter(struct ipro_profile *profile, struct ipro_filter filter,
     return result;
 }
 
+static int filter_for_scaling(struct ipro_read_run *run, struct ipro_filter filter, struct ipro_error *error)
+{
+    bool has_region = filter.region;
+    if (has_region && !filter.function && ipro_profile_stacks_are(&run->profile, IPRO_STACKS_ARE_REGIONS)) {
+        filter.function = filter.region;
+        filter.region = NULL;
+    }
+    run->resources = ipro_resources_of(&run->profile);
+    int result = apply_filter(&run->profile, filter, error);
+    if (has_region)
+        ipro_time_regions(&run->resources, &run->profile);
+    ipro_keep_busiest_threads(&run->profile);
+    return result;
+}
+
 static struct reading *read_file(const struct loader *loader, const char *file)
 {
     const struct ipro_loading *loading = loader->loading;
@@ -97,7 +113,8 @@ static struct reading *read_file(const struct loader *loader, const char *file)
     if ((reading->result = ipro_read_profile_of(&run->profile, file, loading->executable, &reading->error)) != 0)
         return reading;
     run->fingerprint = fingerprint_of(&run->profile);
-    reading->result = apply_filter(&run->profile, loading->filter, &reading->error);
+    reading->result = loading->is_for_scaling ? filter_for_scaling(run, loading->filter, &reading->error)
+                                              : apply_filter(&run->profile, loading->filter, &reading->error);
     reading->is_fatal = reading->result != 0;
     run->pop = pop_of(&run->profile, loading->model);
     ipro_run_tree_build(&run->tree, &run->profile, loading->kind, loader->metric_names, 1 + loading->more_count);

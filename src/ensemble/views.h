@@ -5,11 +5,13 @@
 
 #include "analysis/views.h"
 #include "ensemble/ensemble.h"
+#include "ensemble/growth.h"
 
 struct ipro_ensemble_options {
     struct ipro_view_options rows;
     bool uses_self;
     bool has_plots;
+    struct ipro_growth_options growth;
     const char *baseline;      /* a condition, or a group's label */
     const char *correlated;    /* a metric */
     const double *percentiles; /* from 0 to 100 */
@@ -30,5 +32,6 @@ struct ipro_ensemble_view {
 extern const struct ipro_ensemble_view ipro_ensemble_views[];
 
 ipro_ensemble_view_function ipro_ensemble_stats, ipro_ensemble_groups, ipro_ensemble_runs, ipro_ensemble_values;
+ipro_ensemble_view_function ipro_ensemble_model, ipro_ensemble_scaling, ipro_ensemble_losses;
 
 #endif
