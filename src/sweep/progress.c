@@ -1,0 +1,122 @@
+/* SPDX-License-Identifier: MIT */
+#include "sweep/progress.h"
+
+#include "base/memory.h"
+#include "render/render.h"
+#include "spool/counter.h"
+
+#include <math.h>
+#include <string.h>
+#include <unistd.h>
+
+enum { BAR_WIDTH = 20, MINUTE = 60, HOUR = 3600 };
+static const double seconds_between_lines = 10;
+
+static double now(void)
+{
+    return (double)ipro_monotonic_ns() / 1e9;
+}
+
+void ipro_sweep_progress_init(struct ipro_sweep_progress *progress, FILE *stream, size_t points, size_t total)
+{
+    const char *terminal = getenv("TERM");
+    *progress = (struct ipro_sweep_progress){
+        .stream = stream,
+        .is_terminal = isatty(fileno(stream)) && !(terminal && strcmp(terminal, "dumb") == 0),
+        .points = ipro_alloc(points, sizeof *progress->points),
+        .point_count = points,
+        .total = total,
+    };
+}
+
+void ipro_sweep_progress_free(struct ipro_sweep_progress *progress)
+{
+    ipro_sweep_progress_clear(progress);
+    free(progress->points);
+}
+
+/* Each point at its own pace, since they may differ a thousandfold; one that has not run yet at the others' mean.
+ * NAN before any run has succeeded. */
+static double seconds_left(const struct ipro_sweep_progress *progress, size_t running)
+{
+    double paces = 0, timed = 0, left = 0, untimed_runs = 0;
+    for (size_t i = 0; i < progress->point_count; i++) {
+        const struct ipro_point_progress *point = &progress->points[i];
+        if (point->succeeded == 0) {
+            untimed_runs += (double)point->to_run;
+            continue;
+        }
+        timed++;
+        paces += point->seconds / point->succeeded;
+        left += (double)point->to_run * point->seconds / point->succeeded;
+    }
+    if (timed == 0)
+        return NAN;
+    const struct ipro_point_progress *point = &progress->points[running];
+    double pace = point->succeeded > 0 ? point->seconds / point->succeeded : paces / timed;
+    return left + untimed_runs * paces / timed - fmin(pace, now() - progress->run_start);
+}
+
+static char *describe_time_left(double seconds)
+{
+    if (isnan(seconds))
+        return ipro_format("time left unknown");
+    if (seconds < 2 * MINUTE)
+        return ipro_format("about %.0f s left", fmax(1, seconds));
+    return seconds < 2 * HOUR ? ipro_format("about %.0f min left", seconds / MINUTE)
+                              : ipro_format("about %.1f h left", seconds / HOUR);
+}
+
+static void draw_bar(struct ipro_sweep_progress *progress, const char *line)
+{
+    char bar[BAR_WIDTH + 1] = "";
+    memset(bar, '.', BAR_WIDTH);
+    memset(bar, '#', BAR_WIDTH * progress->settled / progress->total);
+    char *whole = ipro_format("[%s] %s", bar, line);
+    /* A line that wrapped could not be drawn over. */
+    fprintf(progress->stream, "\r%.*s\033[K", (int)ipro_output_width(progress->stream) - 1, whole);
+    free(whole);
+    progress->has_bar = true;
+}
+
+void ipro_sweep_progress_show(struct ipro_sweep_progress *progress, size_t point, const char *label)
+{
+    if (!progress->is_terminal && progress->shown_at > 0 &&
+        progress->run_start < progress->shown_at + seconds_between_lines)
+        return;
+    progress->shown_at = now();
+    char *left = describe_time_left(seconds_left(progress, point));
+    char *line = ipro_format("Run %zu of %zu, %s: %s", progress->settled + 1, progress->total, left, label);
+    if (progress->is_terminal)
+        draw_bar(progress, line);
+    else
+        fprintf(progress->stream, "%s\n", line);
+    free(line);
+    free(left);
+}
+
+void ipro_sweep_progress_begin_run(struct ipro_sweep_progress *progress)
+{
+    progress->run_start = now();
+}
+
+void ipro_sweep_progress_end_run(struct ipro_sweep_progress *progress, size_t point, bool has_succeeded)
+{
+    progress->settled++;
+    progress->points[point].to_run--;
+    progress->points[point].succeeded += has_succeeded;
+    progress->points[point].seconds += has_succeeded ? now() - progress->run_start : 0;
+}
+
+void ipro_sweep_progress_give_up(struct ipro_sweep_progress *progress, size_t point)
+{
+    progress->settled += progress->points[point].to_run;
+    progress->points[point].to_run = 0;
+}
+
+void ipro_sweep_progress_clear(struct ipro_sweep_progress *progress)
+{
+    if (progress->has_bar)
+        fputs("\r\033[K", progress->stream);
+    progress->has_bar = false;
+}
