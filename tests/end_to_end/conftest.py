@@ -22,6 +22,8 @@ UNTIMED = (
     "test_fuzz",
     "test_page",
     "test_pictures",
+    "test_sweep",
+    "test_python",
 )
 
 
