@@ -47,10 +47,8 @@ static void clear(char *start, size_t bytes)
     memset(start, 0, bytes);
 }
 
-void *ipro_grow(void *items, size_t *capacity, size_t needed, size_t size)
+void *ipro_enlarge(void *items, size_t *capacity, size_t needed, size_t size)
 {
-    if (items && needed <= *capacity)
-        return items;
     size_t larger = needed > 2 * *capacity ? needed + 3 : 2 * *capacity + 3;
     char *grown = ipro_prefer_large_pages(reallocarray(items, larger, size));
     if (!grown)

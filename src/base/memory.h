@@ -15,8 +15,12 @@
 void *ipro_alloc(size_t count, size_t size) __attribute__((returns_nonnull));
 /* For a block from malloc that will be written all over: page faults would take longer than the writing. */
 void *ipro_prefer_large_pages(void *block);
-/* Makes room for `needed` items; what is added is zeroed. */
-void *ipro_grow(void *items, size_t *capacity, size_t needed, size_t size) __attribute__((returns_nonnull));
+/* Both make room for `needed` items, and zero what is added. The second first looks whether there is enough. */
+void *ipro_enlarge(void *items, size_t *capacity, size_t needed, size_t size) __attribute__((returns_nonnull));
+static inline void *ipro_grow(void *items, size_t *capacity, size_t needed, size_t size)
+{
+    return items && needed <= *capacity ? items : ipro_enlarge(items, capacity, needed, size);
+}
 
 char *ipro_format(const char *format, ...) IPRO_PRINTF(1, 2) __attribute__((returns_nonnull));
 char *ipro_vformat(const char *format, va_list arguments) IPRO_PRINTF(1, 0) __attribute__((returns_nonnull));

@@ -11,20 +11,24 @@ static uint64_t mix(uint64_t hash, uint64_t word)
     return hash ^ hash >> 32;
 }
 
+static uint64_t word_at(const char *bytes)
+{
+    uint64_t word;
+    memcpy(&word, bytes, sizeof word);
+    return word;
+}
+
+/* The last word may overlap the one before, which spares a loop over single bytes. */
 uint64_t ipro_hash(const void *bytes, size_t size)
 {
-    uint64_t hash = size, word;
-    size_t at = 0;
-    for (; at + sizeof word <= size; at += sizeof word) {
-        memcpy(&word, (const char *)bytes + at, sizeof word);
-        hash = mix(hash, word);
-    }
-    if (at < size) {
-        for (word = 0; size > at; size--)
-            word = word << 8 | ((const uint8_t *)bytes)[size - 1];
-        hash = mix(hash, word);
-    }
-    return hash * UINT64_C(0xbf58476d1ce4e5b9) >> 24;
+    uint64_t hash = size, last = 0;
+    for (size_t at = 0; at + sizeof last < size; at += sizeof last)
+        hash = mix(hash, word_at((const char *)bytes + at));
+    if (size >= sizeof last)
+        last = word_at((const char *)bytes + size - sizeof last);
+    for (size_t at = 0; size < sizeof last && at < size; at++)
+        last = last << 8 | ((const uint8_t *)bytes)[at];
+    return mix(hash, last) * UINT64_C(0xbf58476d1ce4e5b9) >> 24;
 }
 
 static char *item_at(const struct ipro_set *set, size_t id)
@@ -46,7 +50,7 @@ static void widen(struct ipro_set *set)
     uint64_t *old = set->slots;
     size_t old_count = set->slot_count;
     while (3 * set->count > 2 * set->slot_count)
-        set->slot_count = set->slot_count ? 2 * set->slot_count : 16;
+        set->slot_count = set->slot_count ? (set->slot_count < 1024 ? 4 : 2) * set->slot_count : 16;
     set->slots = ipro_prefer_large_pages(ipro_alloc(set->slot_count, sizeof *set->slots));
     for (size_t i = 0, mask = set->slot_count - 1; i < old_count; i++) {
         size_t slot = old[i] >> 32 & mask;
@@ -57,7 +61,7 @@ static void widen(struct ipro_set *set)
     free(old);
 }
 
-static void index_all(struct ipro_set *set)
+static void catch_up(struct ipro_set *set)
 {
     if (3 * set->count > 2 * set->slot_count)
         widen(set);
@@ -65,6 +69,12 @@ static void index_all(struct ipro_set *set)
         uint32_t hash = (uint32_t)ipro_hash(item_at(set, set->indexed), set->key_bytes);
         *slot_for(set, item_at(set, set->indexed), hash) = (uint64_t)hash << 32 | set->indexed;
     }
+}
+
+static inline void index_all(struct ipro_set *set)
+{
+    if (set->indexed < set->count || 3 * set->count > 2 * set->slot_count)
+        catch_up(set);
 }
 
 void ipro_set_init(struct ipro_set *set, size_t item_bytes, size_t key_bytes)

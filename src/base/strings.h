@@ -7,9 +7,12 @@
 
 /* Starts zeroed. */
 struct ipro_strings {
-    char **slots;
+    struct ipro_string_slot *slots;
     size_t slot_count;
     size_t count;
+    IPRO_VECTOR(char *) blocks; /* that hold the texts */
+    char *spare;                /* the last, which is filled from its end */
+    size_t spare_bytes;
 };
 
 /* NULL gives NULL. */

@@ -3,6 +3,7 @@
 
 #include "base/memory.h"
 
+#include <pthread.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -119,8 +120,17 @@ static int keep_name(sqlite3_vfs *file_system, const char *name, int size, char 
     return SQLITE_OK;
 }
 
+/* Or every allocation would take a lock, which threads that read side by side would fight over. */
+static void stop_counting_memory(void)
+{
+    sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
+    sqlite3_initialize();
+}
+
 bool ipro_image_open(struct ipro_image *image, int flags)
 {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, stop_counting_memory);
     snprintf(image->name, sizeof image->name, "ipro-%p", (void *)image);
     image->file_system = *sqlite3_vfs_find(NULL); /* for its clock and random numbers */
     image->file_system.zName = image->name;

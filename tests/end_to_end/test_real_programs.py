@@ -74,7 +74,7 @@ def test_xz_with_two_threads(ipro):
 
 
 def test_a_parallel_build_of_ipro(ipro):
-    ipro.bare("cmake", "-S", ROOT, "-B", "built", check=True)
+    ipro.bare("cmake", "-S", ROOT, "-B", "built", "-DCMAKE_C_FLAGS_RELWITHDEBINFO=-O0", check=True)
     profile = ipro.run("cmake", "--build", "built", "-j", "2")
     check_whole(profile)
     assert ipro.bare("built/bin/ipro", "--version").returncode == 0

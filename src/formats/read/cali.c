@@ -45,10 +45,11 @@ bool ipro_cali_sniff(const struct ipro_input *input)
 }
 
 /* Ends the word in place, and gives the character that followed it. */
-static char take_word(char **text)
+static inline char take_word(char **text)
 {
+    static const bool is_special[256] = {[0] = true, [','] = true, ['='] = true, ['\\'] = true};
     char *at = *text;
-    while (*at && *at != ',' && *at != '=' && *at != '\\')
+    while (!is_special[(unsigned char)*at])
         at++;
     char *to = at;
     for (; *at && *at != ',' && *at != '='; at++) {

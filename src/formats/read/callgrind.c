@@ -61,7 +61,8 @@ static const struct {
 static size_t find_key(const char *key)
 {
     size_t i = 0;
-    while (i < IPRO_COUNT_OF(keys) && strcmp(keys[i].key, key) != 0)
+    while (i < IPRO_COUNT_OF(keys) &&
+           (keys[i].key[0] != key[0] || keys[i].key[1] != key[1] || strcmp(keys[i].key, key) != 0))
         i++;
     return i;
 }
