@@ -15,7 +15,7 @@ endif()
 # All that runs outside the measured process, but the command line.
 file(GLOB CORE_SOURCES CONFIGURE_DEPENDS
      analysis/*.c base/*.c code/*.c collect/*.c formats/*.c pop/*.c profile/*.c render/*.c spool/*.c sys/*.c
-     analysis/verdict/*.c formats/read/*.c ensemble/*.c sweep/*.c)
+     analysis/verdict/*.c formats/read/*.c ensemble/*.c query/*.c sweep/*.c)
 add_library(ipro-core STATIC ${CORE_SOURCES} ${UNWIND_SOURCES})
 target_include_directories(ipro-core PUBLIC . ${PROJECT_SOURCE_DIR}/include)
 target_compile_definitions(ipro-core PUBLIC IPRO_VERSION="${PROJECT_VERSION}"

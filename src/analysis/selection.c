@@ -3,6 +3,7 @@
 
 #include "base/text.h"
 #include "profile/imported.h"
+#include "profile/metric_names.h"
 #include "profile/regions.h"
 
 #include <math.h>
@@ -54,7 +55,7 @@ static int choose_metric(struct ipro_selection *selection, struct ipro_error *er
 {
     const struct ipro_profile *profile = selection->profile;
     const char *wanted = selection->filter.metric;
-    selection->metric = wanted ? ipro_profile_find_metric(profile, wanted) : profile->metrics.count > 1;
+    selection->metric = wanted ? ipro_metric_called(profile, wanted, 0) : profile->metrics.count > 1;
     const struct ipro_metric *metric = &profile->metrics.items[selection->metric];
     if (selection->metric && wanted && !ipro_metric_adds_up(metric) && !ipro_profile_is_imported(profile))
         return ipro_refuse(error, "the views regions and calls show it",
@@ -63,10 +64,9 @@ static int choose_metric(struct ipro_selection *selection, struct ipro_error *er
         return 0;
     char *names = NULL;
     struct ipro_guess guess = {.typed = wanted};
-    for (size_t id = 1; id < profile->metrics.count; id++) {
+    for (size_t id = 1; id < profile->metrics.count; id++)
         ipro_append(&names, ", ", "%s", profile->metrics.items[id].name);
-        ipro_guess_consider(&guess, profile->metrics.items[id].name);
-    }
+    ipro_guess_metric(&guess, profile);
     int result = ipro_refuse(error, NULL, "the profile has no metric '%s'", wanted);
     if (guess.best)
         ipro_error_advise(error, "did you mean '%s'? It has: %s", guess.best, names);

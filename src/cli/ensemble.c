@@ -2,6 +2,7 @@
 #include "cli/many_runs.h"
 
 #include "cli/growth.h"
+#include "cli/query.h"
 #include "ensemble/views.h"
 #include "render/render.h"
 
@@ -30,6 +31,7 @@ static const struct ipro_option correlate = {"--correlate", 0, "METRIC", "add th
 struct request {
     struct ipro_strings strings;
     struct ipro_loading loading;
+    struct ipro_refinement refinement;
     struct ipro_ensemble_options options;
     ipro_word_list group_keys, more_metrics;
     IPRO_VECTOR(double) percentiles;
@@ -74,7 +76,8 @@ static int understand(const struct ipro_arguments *arguments, struct request *re
         IPRO_PUSH(request->more_metrics, request->options.correlated);
     request->loading.more_metrics = request->more_metrics.items;
     request->loading.more_count = request->more_metrics.count;
-    return take_percentiles(arguments, request);
+    status = take_percentiles(arguments, request);
+    return status != 0 ? status : ipro_refinement_of(arguments, &request->refinement, &request->loading);
 }
 
 static int compose(const struct ipro_arguments *arguments, const struct request *request,
@@ -139,10 +142,13 @@ static int run(const struct ipro_arguments *arguments)
     if (status == 0)
         status = ipro_growth_of(arguments, chosen_view(arguments, &request), &request.strings, &request.options.growth,
                                 &request.loading);
-    if (status == 0 &&
-        (compose(arguments, &request, &ensemble, &error) != 0 || show(arguments, &request, &ensemble, &error) != 0))
+    if (status == 0)
+        status = compose(arguments, &request, &ensemble, &error) != 0 ? ipro_print_error(&error)
+                                                                      : ipro_refine(&request.refinement, &ensemble);
+    if (status == 0 && show(arguments, &request, &ensemble, &error) != 0)
         status = ipro_print_error(&error);
     ipro_ensemble_free(&ensemble);
+    ipro_refinement_free(&request.refinement);
     ipro_loading_free(&request.loading);
     ipro_strings_free(&request.strings);
     free(request.group_keys.items);
@@ -158,9 +164,25 @@ const struct ipro_command ipro_command_ensemble = {
     .operands = "FILE|FOLDER...",
     .least_operands = 1,
     .most_operands = SIZE_MAX,
-    .options = (const struct ipro_option *const[]){&view, &ipro_option_format, &ipro_option_by, &self, &intersect,
-                                                   &unique, &ipro_option_where, &group_by, &baseline, &percentiles,
-                                                   &correlate, IPRO_FILTER_OPTIONS, IPRO_GROWTH_OPTIONS,
-                                                   &ipro_option_all, &ipro_option_limit, &ipro_option_output, NULL},
+    .options = (const struct ipro_option *const[]){&view,
+                                                   &ipro_option_format,
+                                                   &ipro_option_by,
+                                                   &self,
+                                                   &intersect,
+                                                   &unique,
+                                                   &ipro_option_where,
+                                                   &ipro_option_query,
+                                                   &ipro_option_query_runs,
+                                                   &ipro_option_derive,
+                                                   &group_by,
+                                                   &baseline,
+                                                   &percentiles,
+                                                   &correlate,
+                                                   IPRO_FILTER_OPTIONS,
+                                                   IPRO_GROWTH_OPTIONS,
+                                                   &ipro_option_all,
+                                                   &ipro_option_limit,
+                                                   &ipro_option_output,
+                                                   NULL},
     .run = run,
 };

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #include "cli/shared.h"
 
+#include "cli/query.h"
 #include "formats/formats.h"
 #include "profile/imported.h"
 
@@ -52,6 +53,7 @@ const struct ipro_command ipro_command_export = {
     .operands = "FILE",
     .least_operands = 1,
     .most_operands = 1,
-    .options = (const struct ipro_option *const[]){&to, IPRO_FILTER_OPTIONS, &ipro_option_output, NULL},
+    .options =
+        (const struct ipro_option *const[]){&to, IPRO_FILTER_OPTIONS, &ipro_option_query, &ipro_option_output, NULL},
     .run = export_profile,
 };

@@ -3,6 +3,7 @@
 
 #include "analysis/views.h"
 #include "cli/leaks.h"
+#include "cli/query.h"
 #include "page/page.h"
 #include "render/render.h"
 
@@ -75,9 +76,9 @@ const struct ipro_command ipro_command_report = {
     .operands = "FILE",
     .least_operands = 1,
     .most_operands = 1,
-    .options =
-        (const struct ipro_option *const[]){&view, &ipro_option_format, IPRO_FILTER_OPTIONS, &ipro_option_include,
-                                            &ipro_option_exclude, &sort, &ipro_option_model, &ipro_option_all,
-                                            &ipro_option_limit, &source, IPRO_LEAK_OPTIONS, &ipro_option_output, NULL},
+    .options = (const struct ipro_option *const[]){&view, &ipro_option_format, IPRO_FILTER_OPTIONS, &ipro_option_query,
+                                                   &ipro_option_include, &ipro_option_exclude, &sort,
+                                                   &ipro_option_model, &ipro_option_all, &ipro_option_limit, &source,
+                                                   IPRO_LEAK_OPTIONS, &ipro_option_output, NULL},
     .run = report,
 };

@@ -5,6 +5,7 @@
 #include "base/files.h"
 #include "base/text.h"
 #include "cli/leaks.h"
+#include "cli/query.h"
 #include "collect/spool_folder.h"
 #include "formats/read/recognise.h"
 #include "profile/heap.h"
@@ -117,8 +118,11 @@ static int write_selection(const struct ipro_arguments *arguments, const struct 
 static int with_profile(const struct ipro_arguments *arguments, ipro_profile_writer *write, bool opens_output)
 {
     struct ipro_filter filter;
-    if (!ipro_filter_of(arguments, &filter))
+    struct ipro_query query = {0};
+    if (!ipro_filter_of(arguments, &filter) || ipro_query_of(arguments, &query) != 0) {
+        ipro_query_free(&query);
         return IPRO_EXIT_USAGE;
+    }
     struct ipro_error error;
     struct ipro_profile profile;
     struct ipro_selection selection = {0};
@@ -133,12 +137,15 @@ static int with_profile(const struct ipro_arguments *arguments, ipro_profile_wri
         ipro_suppressions_apply(&suppressions, &profile);
     if (result == 0)
         result = ipro_select(&selection, &profile, &filter, &error);
-    if (result == 0)
+    int status = result == 0 ? ipro_apply_query(arguments, &query, &selection, &profile) : 0;
+    if (result == 0 && status == 0)
         result = opens_output ? write_selection(arguments, &selection, write, &error)
                               : write(arguments, &selection, NULL, &error);
-    int status = result != 0                                               ? ipro_print_error(&error)
+    if (status == 0)
+        status = result != 0                                               ? ipro_print_error(&error)
                  : ipro_option_value(arguments, &ipro_option_fail_on_leak) ? ipro_check_leaks(&profile)
                                                                            : 0;
+    ipro_query_free(&query);
     ipro_suppressions_free(&suppressions);
     ipro_selection_free(&selection);
     ipro_profile_free(&profile);

@@ -26,7 +26,7 @@ static double seconds_at(const struct ipro_recording *recording, uint64_t ns)
 static struct series begin_series(struct ipro_profile *profile, const char *name, const char *unit, ipro_id location,
                                   double spacing, double time)
 {
-    ipro_id metric = ipro_profile_declare_metric(profile, (struct ipro_metric){name, unit, "max", false});
+    ipro_id metric = ipro_profile_declare_metric(profile, (struct ipro_metric){name, unit, "max", false, NULL});
     return (struct series){profile, metric, location,
                            spacing, 0,      IPRO_SET_ADD(profile->series, time, 0, 0, location, metric)};
 }

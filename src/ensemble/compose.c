@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "profile/imported.h"
+#include "profile/metric_names.h"
 
 #include <math.h>
 #include <string.h>
@@ -20,6 +21,7 @@ void ipro_composer_begin(struct ipro_composer *composer, struct ipro_ensemble *e
         if (!ensemble->metrics[i].name)
             ensemble->metrics[i] = (struct ipro_ensemble_metric){
                 .name = ipro_intern(&ensemble->strings, i == 0 ? loading->filter.metric : loading->more_metrics[i - 1]),
+                .asked_as = ipro_intern(&ensemble->strings, i == 0 ? NULL : loading->more_metrics[i - 1]),
                 .adds_up = true};
 }
 
@@ -58,6 +60,8 @@ static int find_factor(struct ipro_composer *composer, struct ipro_ensemble_metr
                            "the units differ: %s has %s in '%s', but %s has %s in '%s'", read->file, own->name,
                            own->unit, ensemble->runs.count > 0 ? ensemble->runs.items[0].file : "another run",
                            known->name, known->unit);
+    if (known != ensemble->metrics)
+        return 0;
     if (!has_same_name && composer->with_other_metric.count == 0)
         composer->other_metric = ipro_intern(&ensemble->strings, own->name);
     if (!has_same_name)
@@ -74,6 +78,7 @@ static int add_figures(struct ipro_composer *composer, const struct ipro_read_ru
     if (own->metric && find_factor(composer, known, read, own->metric, &factor, error) != 0)
         return -EINVAL;
     known->adds_up &= !own->metric || own->adds_up;
+    known->is_inclusive |= own->metric && ipro_metric_came_inclusive(own->metric);
     known->figures.items = ipro_grow(known->figures.items, &known->figures.capacity,
                                      known->figures.count + read->tree.nodes.count, sizeof *known->figures.items);
     for (size_t node = 0; node < read->tree.nodes.count; node++)
@@ -117,10 +122,10 @@ static void explain_lack(struct ipro_composer *composer, const struct ipro_read_
     const char *wanted = composer->loading->filter.metric;
     char *names = NULL;
     struct ipro_guess guess = {.typed = wanted};
-    for (size_t id = 1; wanted && id < read->profile.metrics.count; id++) {
+    for (size_t id = 1; wanted && id < read->profile.metrics.count; id++)
         ipro_append(&names, ", ", "%s", read->profile.metrics.items[id].name);
-        ipro_guess_consider(&guess, read->profile.metrics.items[id].name);
-    }
+    if (wanted)
+        ipro_guess_metric(&guess, &read->profile);
     if (wanted)
         ipro_error_set(&composer->lack, 0, NULL, "no run has the metric '%s'", wanted);
     else

@@ -52,10 +52,15 @@ struct ipro_cell_range ipro_cells_at(const struct ipro_ensemble *ensemble, ipro_
 
 const struct ipro_ensemble_metric *ipro_ensemble_metric_named(const struct ipro_ensemble *ensemble, const char *name)
 {
-    for (size_t i = 0; i < ensemble->metric_count; i++)
-        if (ensemble->metrics[i].unit && strcmp(ensemble->metrics[i].name, name) == 0)
-            return &ensemble->metrics[i];
-    return NULL;
+    const struct ipro_ensemble_metric *found = NULL;
+    for (size_t i = 0; i < ensemble->metric_count; i++) {
+        const struct ipro_ensemble_metric *metric = &ensemble->metrics[i];
+        bool was_asked_so = metric->asked_as && strcmp(metric->asked_as, name) == 0;
+        if (metric->unit && (was_asked_so || strcmp(metric->name, name) == 0) &&
+            (!found || metric->is_derived || (was_asked_so && !found->is_derived)))
+            found = metric;
+    }
+    return found;
 }
 
 void ipro_ensemble_intersect(struct ipro_ensemble *ensemble)

@@ -29,8 +29,11 @@ struct ipro_ensemble_cell {
 
 struct ipro_ensemble_metric {
     const char *name;
-    const char *unit;                        /* NULL while no run has it */
-    bool adds_up;                            /* in every run */
+    const char *asked_as; /* may be NULL */
+    const char *unit;     /* NULL while no run has it */
+    bool adds_up;         /* in every run */
+    bool is_inclusive;    /* it came as totals */
+    bool is_derived;
     IPRO_VECTOR(struct ipro_figure) figures; /* by cell */
 };
 
@@ -78,7 +81,7 @@ void ipro_ensemble_free(struct ipro_ensemble *ensemble);
 /* After cells or nodes have changed, and before ipro_cells_at(). */
 void ipro_ensemble_index(struct ipro_ensemble *ensemble);
 struct ipro_cell_range ipro_cells_at(const struct ipro_ensemble *ensemble, ipro_id node);
-/* NULL if it was not loaded, or no run has it. */
+/* NULL if it was not loaded, or no run has it. A derived metric hides one of its name. */
 const struct ipro_ensemble_metric *ipro_ensemble_metric_named(const struct ipro_ensemble *ensemble, const char *name);
 /* Takes out the cells of the nodes that some run lacks. */
 void ipro_ensemble_intersect(struct ipro_ensemble *ensemble);

@@ -4,6 +4,7 @@
 #include "base/forest.h"
 #include "profile/call_tree.h"
 #include "profile/imported.h"
+#include "profile/metric_names.h"
 
 #include <math.h>
 #include <string.h>
@@ -197,9 +198,15 @@ void ipro_run_tree_build(struct ipro_run_tree *tree, const struct ipro_profile *
                          const char *const *metric_names, size_t count)
 {
     ipro_id metrics[IPRO_MAX_ENSEMBLE_METRICS] = {0};
-    bool wants_regions = kind == IPRO_BY_REGION && !ipro_profile_stacks_are(profile, IPRO_STACKS_ARE_REGIONS);
+    bool wants_regions = kind == IPRO_BY_REGION;
+    for (size_t i = 1; i < count && !metric_names[0]; i++)
+        wants_regions |= lies_only_in_regions(profile, ipro_metric_called_with_side(profile, metric_names[i], 0));
+    wants_regions &= !ipro_profile_stacks_are(profile, IPRO_STACKS_ARE_REGIONS);
     for (size_t i = 0; i < count; i++)
-        metrics[i] = metric_names[i] ? ipro_profile_find_metric(profile, metric_names[i])
+        metrics[i] = i > 0 ? ipro_metric_called_with_side(profile, metric_names[i], metrics[0])
+                     : metric_names[i]
+                         ? ipro_metric_called(profile, metric_names[i],
+                                              wants_regions ? ipro_profile_find_metric(profile, region_time) : 0)
                      : wants_regions || ipro_profile_text(profile, IPRO_KEY_RECORDED_BY)
                          ? ipro_profile_find_metric(profile, region_time)
                          : profile->metrics.count > 1;

@@ -2,6 +2,7 @@
 #include "profile/call_tree.h"
 
 #include "profile/imported.h"
+#include "profile/squash.h"
 
 struct ipro_costs *ipro_stack_costs(const struct ipro_profile *profile, ipro_id metric)
 {
@@ -25,10 +26,11 @@ struct ipro_costs *ipro_stack_costs(const struct ipro_profile *profile, ipro_id 
 bool *ipro_stacks_with_values(const struct ipro_profile *profile, ipro_id metric)
 {
     bool *has_value = ipro_alloc(profile->stacks.count, sizeof *has_value);
+    bool counts_zero = ipro_profile_text(profile, IPRO_KEY_SQUASHED);
     for (const struct ipro_value *value = profile->values.items;
          value && value < profile->values.items + profile->values.count; value++)
         has_value[profile->contexts.items[value->context].stack] |=
-            !metric || (value->metric == metric && value->value != 0);
+            !metric || (value->metric == metric && (value->value != 0 || counts_zero));
     for (size_t stack = profile->stacks.count; stack-- > 1;)
         has_value[profile->stacks.items[stack].parent] |= has_value[stack];
     return has_value;

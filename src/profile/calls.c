@@ -12,12 +12,12 @@ static const struct {
     size_t offset;
     struct ipro_metric metric;
 } fields[] = {
-    {FIELD(calls), {"calls", "count", "sum", false}},
-    {FIELD(timed_calls), {"timed_calls", "count", "sum", false}},
-    {FIELD(throttled_calls), {"throttled_calls", "count", "sum", false}},
-    {FIELD(unfinished_calls), {"unfinished_calls", "count", "sum", false}},
-    {FIELD(self), {"call_self_time", "s", "sum", false}},
-    {FIELD(total), {"call_time", "s", "sum", true}},
+    {FIELD(calls), {"calls", "count", "sum", false, NULL}},
+    {FIELD(timed_calls), {"timed_calls", "count", "sum", false, NULL}},
+    {FIELD(throttled_calls), {"throttled_calls", "count", "sum", false, NULL}},
+    {FIELD(unfinished_calls), {"unfinished_calls", "count", "sum", false, NULL}},
+    {FIELD(self), {"call_self_time", "s", "sum", false, NULL}},
+    {FIELD(total), {"call_time", "s", "sum", true, NULL}},
 };
 
 void ipro_call_figures_store(struct ipro_profile *profile, ipro_id caller, ipro_id callee, ipro_id location,

@@ -47,8 +47,9 @@ void ipro_pop_store(struct ipro_profile *profile, const struct ipro_pop_process 
         if (value == usual || (isnan(value) && isnan(usual)))
             continue;
         const char *metric = ipro_intern_format(&profile->strings, PREFIX "%s", field->name);
-        IPRO_SET_ADD(profile->spans, ipro_intern(&profile->strings, process->region), value, process->location,
-                     ipro_profile_declare_metric(profile, (struct ipro_metric){metric, field->unit, "sum", true}));
+        IPRO_SET_ADD(
+            profile->spans, ipro_intern(&profile->strings, process->region), value, process->location,
+            ipro_profile_declare_metric(profile, (struct ipro_metric){metric, field->unit, "sum", true, NULL}));
     }
     free(fields.items);
 }
@@ -57,7 +58,7 @@ void ipro_pop_store_whole(struct ipro_profile *profile, const char *region, cons
 {
     for (const struct ipro_pop_field *field = ipro_pop_fields; field->name; field++) {
         struct ipro_metric metric = {ipro_intern_format(&profile->strings, PREFIX "%s", field->name),
-                                     field->unit == IPRO_POP_SECONDS ? "s" : "count", "sum", true};
+                                     field->unit == IPRO_POP_SECONDS ? "s" : "count", "sum", true, NULL};
         if (isfinite(*ipro_pop_field_of(pop, field)))
             IPRO_SET_ADD(profile->spans, ipro_intern(&profile->strings, region), *ipro_pop_field_of(pop, field), 0,
                          ipro_profile_declare_metric(profile, metric));

@@ -109,12 +109,12 @@ ipro_id ipro_profile_declare_metric(struct ipro_profile *profile, struct ipro_me
 {
     struct ipro_strings *strings = &profile->strings;
     return IPRO_SET_ADD(profile->metrics, ipro_intern(strings, metric.name), ipro_intern(strings, metric.unit),
-                        ipro_intern(strings, metric.combine), metric.inclusive);
+                        ipro_intern(strings, metric.combine), metric.inclusive, ipro_intern(strings, metric.alias));
 }
 
 ipro_id ipro_profile_add_metric(struct ipro_profile *profile, const char *name, const char *unit)
 {
-    return ipro_profile_declare_metric(profile, (struct ipro_metric){name, unit, "sum", false});
+    return ipro_profile_declare_metric(profile, (struct ipro_metric){name, unit, "sum", false, NULL});
 }
 
 ipro_id ipro_profile_find_metric(const struct ipro_profile *profile, const char *name)

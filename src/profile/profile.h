@@ -101,6 +101,7 @@ struct ipro_metric {
     const char *unit;
     const char *combine; /* sum, min, max or mean */
     int64_t inclusive;
+    const char *alias; /* another name, as Caliper gives one */
 };
 
 struct ipro_value {

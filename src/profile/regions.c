@@ -9,14 +9,14 @@ static const struct {
     size_t offset;
     struct ipro_metric metric;
 } fields[] = {
-    {FIELD(visits), {"region_visits", "count", "sum", false}},
-    {FIELD(total), {"region_time", "s", "sum", true}},
-    {FIELD(self), {"region_self_time", "s", "sum", false}},
-    {FIELD(min), {"region_min_time", "s", "min", true}},
-    {FIELD(max), {"region_max_time", "s", "max", true}},
-    {FIELD(squared), {"region_squared_time", "s^2", "sum", true}},
-    {FIELD(continued), {"region_continued_time", "s", "sum", true}},
-    {FIELD(iterations), {IPRO_METRIC_ITERATIONS, "count", "sum", false}},
+    {FIELD(visits), {"region_visits", "count", "sum", false, NULL}},
+    {FIELD(total), {"region_time", "s", "sum", true, NULL}},
+    {FIELD(self), {"region_self_time", "s", "sum", false, NULL}},
+    {FIELD(min), {"region_min_time", "s", "min", true, NULL}},
+    {FIELD(max), {"region_max_time", "s", "max", true, NULL}},
+    {FIELD(squared), {"region_squared_time", "s^2", "sum", true, NULL}},
+    {FIELD(continued), {"region_continued_time", "s", "sum", true, NULL}},
+    {FIELD(iterations), {IPRO_METRIC_ITERATIONS, "count", "sum", false, NULL}},
 };
 
 void ipro_region_figures_merge(struct ipro_region_figures *sum, const struct ipro_region_figures *more)

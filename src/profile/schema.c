@@ -64,7 +64,8 @@ const struct ipro_entity ipro_entities[] = {
         TEXT(ipro_metric, name, true),
         TEXT(ipro_metric, unit, true),
         TEXT(ipro_metric, combine, true),
-        INTEGER(ipro_metric, inclusive)}},
+        INTEGER(ipro_metric, inclusive),
+        ADDED_TEXT(ipro_metric, alias)}},
     {ENTITY(distributions, ipro_bucket), NO_KEY, true, {
         REFERENCE(ipro_bucket, metric, metrics, true),
         REFERENCE(ipro_bucket, context, contexts, false),

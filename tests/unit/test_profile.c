@@ -230,7 +230,7 @@ static void a_merge_keeps_every_value_under_its_name(void **state)
             struct ipro_profile part;
             make_random_profile(&part, seed * 4 + i);
             for (size_t id = 1; id < part.metrics.count; id++)
-                part.metrics.items[id] = (struct ipro_metric){part.metrics.items[id].name, "s", "sum", false};
+                part.metrics.items[id] = (struct ipro_metric){part.metrics.items[id].name, "s", "sum", false, NULL};
             assert_int_equal(ipro_merger_add(&merger, &part, "part", &(struct ipro_error){0}), 0);
             expected += sum_under(&part, "cpu_time", "thread");
             ipro_profile_free(&part);

@@ -58,7 +58,7 @@ void ipro_add_value(struct ipro_profile *profile, ipro_id stack, ipro_id locatio
 
 ipro_id ipro_add_figure_metric(struct ipro_profile *profile, const char *name, const char *unit, const char *combine)
 {
-    return ipro_profile_declare_metric(profile, (struct ipro_metric){name, unit, combine, true});
+    return ipro_profile_declare_metric(profile, (struct ipro_metric){name, unit, combine, true, NULL});
 }
 
 /* A commit such as 1e5, or a version such as 2.10, is text. */

@@ -7,12 +7,12 @@
 
 enum { NAME_ATTRIBUTE = 8, TYPE_ATTRIBUTE = 9, PROPERTIES_ATTRIBUTE = 10 };
 enum { HIDDEN = 128, NESTED = 256, AGGREGATABLE = 2048 };
-enum role { OTHER, REGION, RANK, CHANNEL, UNIT };
+enum role { OTHER, REGION, RANK, CHANNEL, ALIAS, UNIT };
 
 /* A node has what those above it say. */
 struct node {
     uint64_t id; /* key */
-    const char *data, *unit;
+    const char *data, *alias, *unit;
     ipro_id attribute, parent, stack;
     uint32_t properties, depth;
     int32_t rank; /* plus 1 */
@@ -98,8 +98,11 @@ static int find_node(struct reader *reader, char *word, bool as_attribute, ipro_
 
 static void declare_attribute(struct node *node)
 {
-    static const char *const names[] = {
-        [REGION] = IPRO_CALIPER_CALL_PATH, [RANK] = "mpi.rank", [CHANNEL] = "spot.channel", [UNIT] = "attribute.unit"};
+    static const char *const names[] = {[REGION] = IPRO_CALIPER_CALL_PATH,
+                                        [RANK] = "mpi.rank",
+                                        [CHANNEL] = "spot.channel",
+                                        [ALIAS] = "attribute.alias",
+                                        [UNIT] = "attribute.unit"};
     node->is_attribute = true;
     node->role = (node->properties & (NESTED | HIDDEN)) == NESTED ? REGION : OTHER;
     for (enum role role = REGION; role <= UNIT; role++)
@@ -110,6 +113,7 @@ static struct node child_of(struct reader *reader, const struct node *parent, ip
 {
     const struct node *attribute = &reader->nodes.items[attribute_id];
     struct node node = {.data = data,
+                        .alias = attribute->role == ALIAS ? data : parent->alias,
                         .unit = attribute->role == UNIT ? data : parent->unit,
                         .attribute = attribute_id,
                         .stack = parent->stack,
@@ -226,8 +230,8 @@ static int place_record(struct reader *reader, struct node *place)
 static struct ipro_caliper_metric metric_of(struct ipro_profile *profile, struct node *attribute)
 {
     if (!attribute->has_metric && attribute->is_number && !(attribute->properties & HIDDEN) && attribute->role == OTHER)
-        attribute->metric =
-            ipro_caliper_metric(profile, attribute->data, attribute->unit, attribute->properties & AGGREGATABLE);
+        attribute->metric = ipro_caliper_metric(profile, attribute->data, attribute->alias, attribute->unit,
+                                                attribute->properties & AGGREGATABLE);
     attribute->has_metric = true;
     return attribute->metric;
 }

@@ -32,8 +32,8 @@ static const char *combination_of(const char *name, bool is_aggregatable)
     return is_aggregatable || is_time(name) || ipro_ends_with(name, "count") ? "sum" : "max";
 }
 
-struct ipro_caliper_metric ipro_caliper_metric(struct ipro_profile *profile, const char *name, const char *unit,
-                                               bool is_aggregatable)
+struct ipro_caliper_metric ipro_caliper_metric(struct ipro_profile *profile, const char *name, const char *alias,
+                                               const char *unit, bool is_aggregatable)
 {
     if (strcmp(name, "mpi.rank") == 0 || strstr(name, "aggregate.slot") || strcmp(name, "Node order") == 0)
         return (struct ipro_caliper_metric){0};
@@ -42,7 +42,7 @@ struct ipro_caliper_metric ipro_caliper_metric(struct ipro_profile *profile, con
                                                                     : ipro_unit_named(unit);
     bool is_inclusive = strstr(name, "inclusive") || strstr(name, "(inc)") || ipro_ends_with(name, " time/rank") ||
                         strcmp(name, "Total time") == 0 || ipro_starts_with(name, "any#");
-    struct ipro_metric metric = {name, own.name, combination_of(name, is_aggregatable), is_inclusive};
+    struct ipro_metric metric = {name, own.name, combination_of(name, is_aggregatable), is_inclusive, alias};
     return (struct ipro_caliper_metric){ipro_profile_declare_metric(profile, metric), own.divisor};
 }
 

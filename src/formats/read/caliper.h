@@ -22,9 +22,9 @@ struct ipro_caliper_metric {
 };
 
 void ipro_caliper_begin(struct ipro_caliper_records *records, struct ipro_profile *profile);
-/* `unit` may be NULL. */
-struct ipro_caliper_metric ipro_caliper_metric(struct ipro_profile *profile, const char *name, const char *unit,
-                                               bool is_aggregatable);
+/* `alias` and `unit` may be NULL. */
+struct ipro_caliper_metric ipro_caliper_metric(struct ipro_profile *profile, const char *name, const char *alias,
+                                               const char *unit, bool is_aggregatable);
 /* A rank below 0 is none. */
 ipro_id ipro_caliper_location(struct ipro_caliper_records *records, double rank);
 void ipro_caliper_set_global(struct ipro_profile *profile, const char *key, const char *value);

@@ -198,8 +198,9 @@ int ipro_cube_read_metric(struct ipro_cube *cube, size_t element)
                           "Metrics that are formulas, or whose values have several parts, are left out.");
         return 0;
     }
-    metric.id = ipro_profile_declare_metric(
-        profile, (struct ipro_metric){name, unit.name, metric.type->combine, strcmp(metric.type->combine, "sum") != 0});
+    metric.id =
+        ipro_profile_declare_metric(profile, (struct ipro_metric){name, unit.name, metric.type->combine,
+                                                                  strcmp(metric.type->combine, "sum") != 0, NULL});
     struct ipro_cube_member index = ipro_cube_member(cube, ipro_intern_format(&cube->names, "%s.index", id)),
                             data = ipro_cube_member(cube, ipro_intern_format(&cube->names, "%s.data", id));
     if (index.size == 0 && data.size == 0)

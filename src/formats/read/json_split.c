@@ -36,7 +36,8 @@ static int read_columns(struct ipro_input *input, const json_t *root, struct lay
             layout->path = i;
         else if (json_is_true(json_object_get(description, "is_value")))
             layout->metrics[i] =
-                ipro_caliper_metric(input->profile, name, ipro_json_member_text(description, "attribute.unit"), false);
+                ipro_caliper_metric(input->profile, name, ipro_json_member_text(description, "attribute.alias"),
+                                    ipro_json_member_text(description, "attribute.unit"), false);
         layout->rank =
             strcmp(name, "mpi.rank") == 0 && json_is_true(json_object_get(description, "is_value")) ? i : layout->rank;
     }

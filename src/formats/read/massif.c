@@ -145,7 +145,7 @@ static double size_of(const struct snapshot *snapshot)
 static void add_point(struct ipro_profile *profile, const struct snapshot *snapshot)
 {
     ipro_id metric =
-        ipro_profile_declare_metric(profile, (struct ipro_metric){IPRO_SERIES_HEAP, "bytes", "max", false});
+        ipro_profile_declare_metric(profile, (struct ipro_metric){IPRO_SERIES_HEAP, "bytes", "max", false, NULL});
     IPRO_SET_ADD(profile->series, (double)snapshot->fields[TIME] / 1e3, (double)snapshot->fields[HEAP], 0,
                  ipro_only_process(profile), metric);
 }
