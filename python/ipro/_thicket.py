@@ -83,7 +83,7 @@ def to_thicket(sources: Sources, *, paths: Paths = "tree", intersection: bool = 
             else f"the runs have nothing under paths={paths!r}; the choices are 'tree', 'regions' and 'tree-by-region'"
         )
 
-    # In one go: Thicket's own way, a union for each pair, takes minutes for some hundred runs.
+    # In one go, since concat_thickets copies every run and unites the graphs pair by pair.
     graph, nodes = _graph_of(kept, "region" if paths == "regions" else "function")
     in_order = sorted(kept, key=nodes.__getitem__)
     place_of = {path: place for place, path in enumerate(in_order)}

@@ -62,6 +62,13 @@ def test_rounds_visit_every_point_and_end_in_the_report(ipro):
     assert not list(ipro.spools.iterdir())
 
 
+def test_two_points_can_be_compared(ipro):
+    sweep(ipro, "--param", "build=old,new", "--repeats", "2", "true", "{build}")
+    process = ipro("diff", "runs/build=old", "runs/build=new", "--format", "json")
+    assert (process.returncode, process.stderr) == (0, "")
+    assert json.loads(process.stdout)["rows"]
+
+
 def test_with_no_parameter_it_repeats_the_command(ipro):
     process = sweep(ipro, "--repeats", "2", "-o", "runs/", "--format", "json", "true")
     assert results(ipro) == ["1.ipro", "2.ipro"]
