@@ -84,7 +84,7 @@ def our_rows(ipro: str, runs: Runs, target: Point) -> list[dict[str, Any]]:
                 "column_metadata": [{"is_value": True}, {"is_value": False}],
                 "nodes": [{"label": str(trial), "column": "path"} for trial in range(len(values))],
             }
-            Path(folder, f"{number}.json").write_text(json.dumps({**profile, **dict(zip(KEYS, point))}))
+            Path(folder, f"{number}.json").write_text(json.dumps({**profile, **dict(zip(KEYS, map(str, point)))}))
         options = [word for key, value in zip(KEYS, target) for word in ("--param", key, "--predict", f"{key}={value}")]
         rows: list[dict[str, Any]] = json.loads(
             subprocess.check_output([ipro, "ensemble", folder, "--format", "json", *options])

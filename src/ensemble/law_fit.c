@@ -7,8 +7,8 @@
 #include <string.h>
 
 /* Rarities, as those of the factors. They were chosen with benchmarks/laws.py. */
-static const double rarity_of_term = 2, rarity_of_second_term = 3, rarity_of_added_constant = 0.5,
-                    rarity_of_negative = 3.5;
+static const double rarity_of_term = 3.5, rarity_of_second_term = 2.5, rarity_of_added_constant = 1,
+                    rarity_of_negative = 5;
 static const double rounding_variance = 1e-20, usual_noise = 0.03, most_repeat_freedom = 4;
 
 double ipro_dot(const double *left, const double *right, size_t count)

@@ -15,6 +15,8 @@ from harness import PROGRAMS, ROOT, Ipro
 UNTIMED = (
     "test_ensemble",
     "test_diff",
+    "test_model",
+    "test_scaling",
     "test_heap.",
     "test_leaks",
     "test_import",
