@@ -10,7 +10,7 @@
 #include <math.h>
 #include <string.h>
 
-static const double least_busy_share = 0.1;
+static const double least_busy_share = 0.1, main_preference = 1.25;
 
 /* NAN if none of the keys holds a count. */
 static double stated_count(const struct ipro_profile *profile, const char *const *keys)
@@ -133,35 +133,40 @@ void ipro_time_regions(struct ipro_resources *resources, const struct ipro_profi
 {
     ipro_id region_time = ipro_profile_find_metric(profile, "region_self_time");
     take_times(resources, profile);
-    if (region_time)
+    if (region_time && !ipro_profile_is_imported(profile))
         resources->elapsed = tally_of(profile, region_time).most;
 }
 
-/* Stacks that differ only in their addresses get the same id. */
-static ipro_id *name_stacks(const struct ipro_profile *profile)
-{
-    IPRO_SET(struct {
-        const char *name;
-        ipro_id parent;
-    }) paths;
-    IPRO_SET_INIT(paths, parent);
-    ipro_id *path_of = ipro_alloc(profile->stacks.count, sizeof *path_of);
-    for (ipro_id stack = 1; stack < profile->stacks.count; stack++)
-        path_of[stack] = IPRO_SET_ADD(paths, profile->functions.items[ipro_stack_function(profile, stack)].name,
-                                      path_of[profile->stacks.items[stack].parent]);
-    ipro_set_free(&paths.set);
-    return path_of;
-}
-
 struct place {
-    ipro_id region, path, metric; /* key */
-    ipro_id busiest;              /* a share */
+    const char *function; /* NULL for a value without a stack, which goes by its region */
+    ipro_id region;
+    ipro_id metric;  /* key */
+    ipro_id busiest; /* a share */
 };
 
 struct share {
     ipro_id place, location; /* key */
-    double sum;
+    double claim;
 };
+
+static const char *name_at(const struct ipro_profile *profile, ipro_id stack)
+{
+    return stack ? profile->functions.items[ipro_stack_function(profile, stack)].name : NULL;
+}
+
+/* POSIX threads reach a function by another path than the main thread that shares their work. Were noise to choose
+ * between the two, one would seem to vanish and the other to be a loss. */
+static double *weigh_stacks(const struct ipro_profile *profile)
+{
+    double *weights = ipro_alloc(profile->stacks.count, sizeof *weights);
+    weights[0] = 1;
+    for (ipro_id stack = 1; stack < profile->stacks.count; stack++) {
+        const char *name = name_at(profile, stack);
+        weights[stack] =
+            name && strcmp(name, "main") == 0 ? main_preference : weights[profile->stacks.items[stack].parent];
+    }
+    return weights;
+}
 
 void ipro_keep_busiest_threads(struct ipro_profile *profile)
 {
@@ -171,18 +176,19 @@ void ipro_keep_busiest_threads(struct ipro_profile *profile)
     IPRO_SET(struct share) shares;
     IPRO_SET_INIT(places, metric);
     IPRO_SET_INIT(shares, location);
-    ipro_id *path_of = name_stacks(profile), *share_of = ipro_alloc(profile->values.count, sizeof *share_of);
+    ipro_id *share_of = ipro_alloc(profile->values.count, sizeof *share_of);
+    double *weights = weigh_stacks(profile);
     for (size_t i = 0; i < profile->values.count; i++) {
         const struct ipro_value *value = &profile->values.items[i];
         const struct ipro_context *context = &profile->contexts.items[value->context];
-        ipro_id place =
-            IPRO_SET_ADD(places, .region = context->region, .path = path_of[context->stack], .metric = value->metric);
+        ipro_id place = IPRO_SET_ADD(places, .function = name_at(profile, context->stack),
+                                     .region = context->stack ? 0 : context->region, .metric = value->metric);
         share_of[i] = IPRO_SET_ADD(shares, .place = place, .location = value->location);
-        shares.items[share_of[i]].sum += value->value;
+        shares.items[share_of[i]].claim += value->value * weights[context->stack];
     }
     for (ipro_id id = 1; id < shares.count; id++) {
         ipro_id *busiest = &places.items[shares.items[id].place].busiest;
-        *busiest = !*busiest || shares.items[id].sum > shares.items[*busiest].sum ? id : *busiest;
+        *busiest = !*busiest || shares.items[id].claim > shares.items[*busiest].claim ? id : *busiest;
     }
     size_t kept = 0;
     for (size_t i = 0; i < profile->values.count; i++)
@@ -190,7 +196,7 @@ void ipro_keep_busiest_threads(struct ipro_profile *profile)
             profile->values.items[kept++] = profile->values.items[i];
     profile->values.count = kept;
     free(share_of);
-    free(path_of);
+    free(weights);
     ipro_set_free(&shares.set);
     ipro_set_free(&places.set);
 }

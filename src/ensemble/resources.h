@@ -18,7 +18,7 @@ struct ipro_resources ipro_resources_of(const struct ipro_profile *profile);
 /* Once the profile holds only some regions. */
 void ipro_time_regions(struct ipro_resources *resources, const struct ipro_profile *profile);
 
-/* Leaves each path only the values of the thread that has the most there, which is what the path adds to the time on
+/* Leaves each function only the values of the thread that has the most in it, which is what it adds to the time on
  * the clock. A sum over threads would hide serial code and imbalance, since neither makes it grow. */
 void ipro_keep_busiest_threads(struct ipro_profile *profile);
 

@@ -7,7 +7,7 @@
 #include <math.h>
 
 enum { MOST_SIDE_BY_SIDE = 8, USUAL_LOSERS = 5, MOST_DEPTH = 5 };
-static const double least_loser_share = 0.005;
+static const double least_loser_share = 0.01;
 
 enum part { ALL, MPI, NODES, OPENMP, PARTS };
 

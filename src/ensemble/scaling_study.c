@@ -320,8 +320,8 @@ void ipro_add_scaling_notes(struct ipro_table *table, const struct ipro_scaling 
                         "Warning: there is only one count to compare. If the runs differ in one that ipro cannot "
                         "see, name its metadata with --param KEY.");
     if (is_estimated)
-        ipro_table_note(table, "Runs without POP metrics have an estimate: useful time is their profile's time outside "
-                               "MPI calls and OpenMP barriers.");
+        ipro_table_note(table, "Runs without POP metrics have an estimate. Their useful time is the CPU time, or the "
+                               "time in their regions, less any in MPI calls and OpenMP barriers.");
     if (is_too_efficient)
         ipro_table_note(table, "An efficiency above 100%% means that more threads worked than were counted.");
     if (!has_time)

@@ -67,11 +67,11 @@ struct key {
     bool differs_in_repeats, has_text, has_fraction;
 };
 
-/* These count the repeats, or tell what came of a run. */
+/* These count the repeats or the ranks, or tell what came of a run. */
 static bool is_no_choice(const char *name)
 {
     static const char *const parts[] = {"repeat",  "samples_", "exit_status", "timestamp",
-                                        "_faults", "_bytes",   "launchda"};
+                                        "_faults", "_bytes",   "launchda",    "job_ranks"};
     for (size_t i = 0; i < IPRO_COUNT_OF(parts); i++)
         if (strstr(name, parts[i]))
             return true;

@@ -113,7 +113,7 @@ def test_a_region_has_its_own_table(ipro):
 
 
 def write_sums_over_ranks(ipro):
-    """A rank spends 1 s in setup, its share of 16 s in solve, and 0.25 s for each rank in MPI once there are several."""
+    """A rank has 1 s of setup, its share of 16 s in solve, and 0.25 s of MPI for each rank if there are several."""
     for ranks in [1, 2, 4]:
         costs = {"main": 0.0, "main/setup": 1.0 * ranks, "main/step/solve": 16.0}
         costs |= {"main/step/MPI_Allreduce": 0.25 * ranks * ranks} if ranks > 1 else {}
