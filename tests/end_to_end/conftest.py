@@ -17,6 +17,7 @@ UNTIMED = (
     "test_diff",
     "test_model",
     "test_scaling",
+    "test_query",
     "test_heap.",
     "test_leaks",
     "test_import",
