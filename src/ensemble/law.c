@@ -4,6 +4,7 @@
 #include "base/memory.h"
 
 #include <math.h>
+#include <stdio.h>
 
 /* Extra-P's exponents and their negatives, with log2(x)/x and x^4. */
 /* clang-format off */
@@ -100,13 +101,22 @@ static void append_factors(char **formula, struct ipro_term term, const char *co
     }
 }
 
+/* So that 38600 need not be written as 3.86e+04. */
+static void append_number(char **formula, const char *separator, double number, int digits)
+{
+    char rounded[32];
+    snprintf(rounded, sizeof rounded, "%.*g", digits, number);
+    ipro_append(formula, separator, "%.*g", digits > 6 ? digits : 6, strtod(rounded, NULL));
+}
+
 char *ipro_law_formula(const struct ipro_law *law, const char *const *names, int digits)
 {
-    char *formula = law->has_constant ? ipro_format("%.*g", digits, law->coefficients[law->term_count]) : NULL;
+    char *formula = NULL;
+    if (law->has_constant)
+        append_number(&formula, "", law->coefficients[law->term_count], digits);
     for (size_t term = 0; term < law->term_count; term++) {
         double coefficient = law->coefficients[term];
-        ipro_append(&formula, coefficient < 0 ? " - " : " + ", "%.*g", digits,
-                    formula ? fabs(coefficient) : coefficient);
+        append_number(&formula, coefficient < 0 ? " - " : " + ", formula ? fabs(coefficient) : coefficient, digits);
         append_factors(&formula, law->terms[term], names, 1);
         append_factors(&formula, law->terms[term], names, -1);
     }

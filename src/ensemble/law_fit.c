@@ -9,7 +9,7 @@
 /* Rarities, as those of the factors. They were chosen with benchmarks/laws.py. */
 static const double rarity_of_term = 3.5, rarity_of_second_term = 2.5, rarity_of_added_constant = 1,
                     rarity_of_negative = 5;
-static const double rounding_variance = 1e-20, usual_noise = 0.03, most_repeat_freedom = 4;
+static const double rounding_variance = 1e-20, usual_noise = 0.03, large_noise = 0.1, most_repeat_freedom = 4;
 
 double ipro_dot(const double *left, const double *right, size_t count)
 {
@@ -78,7 +78,11 @@ void ipro_law_data_free(struct ipro_law_data *data)
 static double surprise(const struct ipro_law_data *data, double squares)
 {
     double repeats = fmin(data->repeat_freedom, most_repeat_freedom);
-    return ((double)data->count - 1 + repeats) / 2 * log(squares + repeats * data->repeat_variance + rounding_variance);
+    double freedom = (double)data->count - 1 + repeats;
+    double variance = (squares + repeats * data->repeat_variance + rounding_variance) / freedom;
+    /* A constant misses no growing point by more than 100%, and so would pass if any noise were as likely as another.
+     */
+    return freedom / 2 * log(variance) + log1p(variance / (large_noise * large_noise));
 }
 
 double ipro_term_rarity(struct ipro_term term)

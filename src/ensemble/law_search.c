@@ -9,9 +9,9 @@
 #include <math.h>
 #include <string.h>
 
-enum { MOST_SEARCHED_POINTS = 64, SCREENED_PAIRS = 4, MOST_ROUNDS = 4 };
+enum { MOST_SEARCHED_POINTS = 64, SCREENED_PAIRS = 4, MOST_ROUNDS = 4, MOST_STEPS = 100 };
 /* How far behind the best score a law is forgotten, widens a forecast, and is named. */
-static const double hopeless = 8, conceivable = 5, close_behind = 1.5;
+static const double hopeless = 8, conceivable = 6, close_behind = 1.5;
 
 struct search {
     const struct ipro_law_data *data;
@@ -204,20 +204,54 @@ const struct ipro_law *ipro_rival_law(const struct ipro_likely_laws *laws)
     return NULL;
 }
 
-/* The union of the laws' intervals, in which a less likely law has a narrower one. */
+/* What one law expects of a run: Student's distribution about its value. */
+struct opinion {
+    double weight, value, deviation, freedom;
+};
+
+static double weight_below(const struct opinion *opinions, size_t count, double edge)
+{
+    double weight = 0;
+    for (const struct opinion *opinion = opinions; opinion < opinions + count; opinion++) {
+        double distance = fabs(edge - opinion->value);
+        double tail = distance > 0 ? ipro_student_tail(distance / opinion->deviation, opinion->freedom) : 0.5;
+        weight += opinion->weight * (edge < opinion->value ? tail : 1 - tail);
+    }
+    return weight;
+}
+
+/* Steps out from the best law's value in the direction of `sign`, and then bisects. */
+static double edge_of(const struct opinion *opinions, size_t count, double sign)
+{
+    const double tail = 0.025;
+    double all = weight_below(opinions, count, INFINITY), near = 0, far = INFINITY;
+    double distance = 2 * opinions->deviation;
+    for (int turn = 0; turn < MOST_STEPS && distance > 0; turn++) {
+        double below = weight_below(opinions, count, opinions->value + sign * distance) / all;
+        double beyond = sign < 0 ? below : 1 - below;
+        if (fabs(beyond - tail) < tail / 100)
+            break;
+        *(beyond > tail ? &near : &far) = distance;
+        distance = isinf(far) ? 2 * distance : (near + far) / 2;
+    }
+    return opinions->value + sign * distance;
+}
+
 struct ipro_forecast ipro_forecast_at(const struct ipro_likely_laws *laws, const struct ipro_law_data *data,
                                       const double *at)
 {
-    struct ipro_forecast forecast = {ipro_law_at(&laws->fits[0].law, at), NAN, NAN};
-    for (const struct ipro_fitted_law *fit = laws->fits; isfinite(forecast.value) && fit < laws->fits + laws->count;
-         fit++) {
-        double behind = fit->score - laws->fits[0].score, value = ipro_law_at(&fit->law, at);
-        if (behind > conceivable)
+    struct opinion opinions[IPRO_KEPT_LAWS];
+    size_t count = 0;
+    for (const struct ipro_fitted_law *fit = laws->fits; fit < laws->fits + laws->count; fit++) {
+        double behind = fit->score - laws->fits[0].score;
+        struct opinion opinion = {exp(-behind), ipro_law_at(&fit->law, at), ipro_forecast_deviation(data, fit, at),
+                                  fit->freedom};
+        if (behind < conceivable && isfinite(opinion.value + opinion.deviation))
+            opinions[count++] = opinion;
+        if (count == 0)
             break;
-        double margin =
-            ipro_student_point(fmin(0.025 * exp(behind), 0.5), fit->freedom) * ipro_forecast_deviation(data, fit, at);
-        forecast.low = fmin(forecast.low, value - margin);
-        forecast.high = fmax(forecast.high, value + margin);
     }
-    return forecast;
+    return count > 0
+               ? (struct ipro_forecast){opinions->value, edge_of(opinions, count, -1), edge_of(opinions, count, 1)}
+               : (struct ipro_forecast){NAN, NAN, NAN};
 }

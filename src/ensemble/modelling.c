@@ -146,7 +146,9 @@ static void note_extent(struct ipro_table *table, const struct ipro_modelling *m
                *where = modelling->ensemble->groups.count > 1 ? " in some group" : "";
     double target = growth->target[parameter], edge = target > extent.most ? extent.most : extent.least;
     if (extent.values < ENOUGH_VALUES)
-        ipro_table_note(table, "Warning: too few points. %s has %s%s, and many laws fit so few; measure at %d or more.",
+        ipro_table_note(table,
+                        "Warning: too few points. %s has %s%s, so a law may be wrong and an interval too narrow; "
+                        "measure at %d or more.",
                         name, ipro_show_counted((double)extent.values, "value", "values").text, where, ENOUGH_VALUES);
     else if (extent.least > 0 && extent.most < 4 * extent.least)
         ipro_table_note(table, "Warning: %s runs only from %.12g to %.12g%s, where most laws look alike.", name,

@@ -107,6 +107,11 @@ def test_laws_are_recovered_from_noise(ipro, points, repeats, least, mean):
     assert 0.92 < numpy.mean(held) < 0.995
 
 
+def test_growth_is_not_taken_for_noise(ipro):
+    write_runs(ipro, {str(trial): float for trial in range(100)}, noise=0.25)
+    assert [row["path"] for row in model(ipro)["rows"] if row["coefficient"] == 0] == []
+
+
 def test_the_error_is_that_of_points_left_out(ipro):
     values = numpy.array([12.2, 13.8, 18.3, 25.7, 42.5])
     write_runs(ipro, {"f": dict(zip(POWERS, values)).get})

@@ -98,6 +98,7 @@ def test_ranks_and_threads_are_told_apart(ipro):
     for ranks, threads in [(4, 1), (2, 2), (1, 1)]:
         write_talp(ipro, f"{ranks}", ranks, 8 / ranks / threads, 8, threads=threads)
     assert column(scaling(ipro), "configuration") == ["1x1", "2x2", "4x1"]
+    assert "measured, 2 a rank" in ipro.output("ensemble", "runs", "--view", "scaling", "--format", "html")
 
 
 def test_a_region_has_its_own_table(ipro):
