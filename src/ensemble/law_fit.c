@@ -9,7 +9,8 @@
 /* Rarities, as those of the factors. They were chosen with benchmarks/laws.py. */
 static const double rarity_of_term = 3.5, rarity_of_second_term = 2.5, rarity_of_added_constant = 1,
                     rarity_of_negative = 5;
-static const double rounding_variance = 1e-20, usual_noise = 0.03, large_noise = 0.1, most_repeat_freedom = 4;
+static const double rounding_variance = 1e-20, usual_noise = 0.03, large_noise = 0.1, least_reached = 0.02,
+                    most_repeat_freedom = 4;
 
 double ipro_dot(const double *left, const double *right, size_t count)
 {
@@ -80,9 +81,7 @@ static double surprise(const struct ipro_law_data *data, double squares)
     double repeats = fmin(data->repeat_freedom, most_repeat_freedom);
     double freedom = (double)data->count - 1 + repeats;
     double variance = (squares + repeats * data->repeat_variance + rounding_variance) / freedom;
-    /* A constant misses no growing point by more than 100%, and so would pass if any noise were as likely as another.
-     */
-    return freedom / 2 * log(variance) + log1p(variance / (large_noise * large_noise));
+    return freedom / 2 * log(variance) + log1p(variance / (large_noise * large_noise)); /* which is rare */
 }
 
 double ipro_term_rarity(struct ipro_term term)
@@ -117,7 +116,10 @@ static double cross_validate(const struct ipro_law_data *data, size_t columns)
         double leverage = 0;
         for (size_t column = 0; column < columns; column++)
             leverage += data->columns[column][i] * data->columns[column][i];
-        squares += data->residuals[i] * data->residuals[i] / unseen_share(leverage);
+        /* Too low by half is as bad as twice too high; otherwise no miss would count for more than 100%. */
+        double reached = 1 - data->residuals[i] * data->targets[i] / data->points[i].runs.count;
+        reached = reached > 1 ? 1 : reached < least_reached ? least_reached : reached;
+        squares += data->residuals[i] * data->residuals[i] / (unseen_share(leverage) * reached);
         sharpness *= unseen_share(leverage);
     }
     return surprise(data, squares) - log(sharpness) / 2;

@@ -26,10 +26,12 @@ static char *listed(const name_set *names)
 static int choose_region(struct ipro_scaling *study, struct ipro_error *error)
 {
     const char *pattern = study->region = study->options->growth.region;
+    if (!pattern)
+        return 0;
     name_set names, matches;
     ipro_set_init(&names.set, sizeof(const char *), sizeof(const char *));
     ipro_set_init(&matches.set, sizeof(const char *), sizeof(const char *));
-    for (size_t run = 0; pattern && run < study->ensemble->runs.count; run++)
+    for (size_t run = 0; run < study->ensemble->runs.count; run++)
         for (size_t i = 0; i < study->ensemble->runs.items[run].pop.count; i++)
             ipro_set_add(&names.set, &study->ensemble->runs.items[run].pop.items[i].name);
     bool is_exact = false;
