@@ -46,15 +46,21 @@ struct ipro_text_ids {
 /* It points to 0 for a new text, and is good until the next call. */
 ipro_id *ipro_text_id(struct ipro_text_ids *ids, const char *text, size_t length);
 
-/* Values of which several may come for one place, and whose sums may include those of their children. */
-struct ipro_cell_tally {
-    ipro_id stack;
-    ipro_id location;
-    ipro_id metric; /* key */
-    struct ipro_tally tally;
-};
-
-typedef IPRO_SET(struct ipro_cell_tally) ipro_tallies;
+/* Values of which several may come for one place, and whose sums may include those of their children. A place is
+ * looked up once for all the metrics of a record. */
+typedef struct {
+    IPRO_SET(struct ipro_tally_place {
+        ipro_id stack;
+        ipro_id location;    /* key */
+        ipro_id most_metric; /* a greater one is new there */
+    }) places;
+    IPRO_SET(struct ipro_cell_tally {
+        ipro_id place;
+        ipro_id metric; /* key */
+        struct ipro_tally tally;
+    }) cells;
+    ipro_id last_place;
+} ipro_tallies;
 
 void ipro_tallies_init(ipro_tallies *tallies);
 void ipro_tallies_add(ipro_tallies *tallies, struct ipro_profile *profile, ipro_id stack, ipro_id location,

@@ -5,7 +5,7 @@
 
 #include <string.h>
 
-enum { NAME_ATTRIBUTE = 8, TYPE_ATTRIBUTE = 9, PROPERTIES_ATTRIBUTE = 10 };
+enum { NAME_ATTRIBUTE = 8, TYPE_ATTRIBUTE = 9, PROPERTIES_ATTRIBUTE = 10, SMALL_IDS = 2048 };
 enum { HIDDEN = 128, NESTED = 256, AGGREGATABLE = 2048 };
 enum role { OTHER, REGION, RANK, CHANNEL, ALIAS, UNIT };
 
@@ -29,7 +29,8 @@ struct reader {
     struct ipro_input *input;
     struct ipro_caliper_records records;
     IPRO_SET(struct node) nodes;
-    word_list words[KEYS + 1]; /* of the line; the last is for unknown keys */
+    ipro_id small_places[SMALL_IDS]; /* by id, which spares most files the set's index */
+    word_list words[KEYS + 1];       /* of the line; the last is for unknown keys */
     IPRO_VECTOR(ipro_id) chain;
     IPRO_VECTOR(struct {
         char *attribute;
@@ -85,11 +86,28 @@ static void split_line(struct reader *reader, char *at)
     }
 }
 
+static ipro_id place_of(const struct reader *reader, uint64_t id)
+{
+    return id < SMALL_IDS ? reader->small_places[id] : ipro_set_find(&reader->nodes.set, &id);
+}
+
+/* Files that were joined use their ids again. Older nodes keep what they refer to. */
+static void put_node(struct reader *reader, const struct node *node)
+{
+    ipro_id place = place_of(reader, node->id);
+    if (place)
+        reader->nodes.items[place] = *node;
+    else
+        place = ipro_set_append(&reader->nodes.set, node);
+    if (node->id < SMALL_IDS)
+        reader->small_places[node->id] = place;
+}
+
 static int find_node(struct reader *reader, char *word, bool as_attribute, ipro_id *node)
 {
     uint64_t id;
     char *at = word;
-    *node = ipro_scan_decimal(&at, &id) && !*at ? ipro_set_find(&reader->nodes.set, &id) : 0;
+    *node = ipro_scan_decimal(&at, &id) && !*at ? place_of(reader, id) : 0;
     return *node && (!as_attribute || reader->nodes.items[*node].is_attribute)
                ? 0
                : ipro_bad_line(reader->input, "no %s '%.30s' has been defined", as_attribute ? "attribute" : "node",
@@ -153,10 +171,11 @@ static void add_first_nodes(struct reader *reader)
                                        "cali.attribute.prop",
                                        "ptr"};
     for (uint64_t id = 0; id < IPRO_COUNT_OF(data); id++)
-        IPRO_SET_ADD(reader->nodes, .id = id, .data = data[id], .attribute = TYPE_ATTRIBUTE + 1,
-                     .properties = id >= NAME_ATTRIBUTE && id <= PROPERTIES_ATTRIBUTE ? HIDDEN : 0,
-                     .is_number = id == 1 || id == 2 || id == 5,
-                     .is_attribute = id >= NAME_ATTRIBUTE && id <= PROPERTIES_ATTRIBUTE);
+        reader->small_places[id] =
+            IPRO_SET_APPEND(reader->nodes, .id = id, .data = data[id], .attribute = TYPE_ATTRIBUTE + 1,
+                            .properties = id >= NAME_ATTRIBUTE && id <= PROPERTIES_ATTRIBUTE ? HIDDEN : 0,
+                            .is_number = id == 1 || id == 2 || id == 5,
+                            .is_attribute = id >= NAME_ATTRIBUTE && id <= PROPERTIES_ATTRIBUTE);
 }
 
 static int read_node(struct reader *reader)
@@ -183,9 +202,7 @@ static int read_node(struct reader *reader)
     node.parent = parent;
     if (node.depth > IPRO_MAX_INPUT_DEPTH)
         return ipro_too_much(reader->input, "levels in its tree", IPRO_MAX_INPUT_DEPTH);
-    /* Files that were joined use their ids again. Older nodes keep what they refer to. */
-    ipro_id place = ipro_set_add(&reader->nodes.set, &node);
-    reader->nodes.items[place] = node;
+    put_node(reader, &node);
     return 0;
 }
 

@@ -197,17 +197,18 @@ bool ipro_scan_hex(char **text, uint64_t *number)
 static bool scan_plain_real(char **text, double *number)
 {
     enum { EXACT_DIGITS = 15 };
-    char *at = *text, *point = NULL;
+    char *at = *text;
     uint64_t digits = 0, scale = 1;
-    for (; at - *text <= EXACT_DIGITS && ((unsigned)(*at - '0') < 10 || (*at == '.' && !point && at > *text)); at++) {
-        if (*at == '.') {
-            point = at;
-            continue;
-        }
+    for (; (unsigned)(*at - '0') < 10 && at - *text <= EXACT_DIGITS; at++)
         digits = 10 * digits + (unsigned)(*at - '0');
-        scale *= point ? 10 : 1;
-    }
-    if (at == *text || at - *text > EXACT_DIGITS || *at == 'e' || *at == 'E')
+    if (at == *text)
+        return false;
+    if (*at == '.')
+        for (at++; (unsigned)(*at - '0') < 10 && at - *text <= EXACT_DIGITS; at++, scale *= 10)
+            digits = 10 * digits + (unsigned)(*at - '0');
+    while (*at == '0' && scale > 1) /* as after a large whole number, from %f */
+        at++;
+    if ((unsigned)(*at - '0') < 10 || *at == 'e' || *at == 'E' || digits >> 53)
         return false;
     *number = (double)digits / (double)scale;
     *text = at;
