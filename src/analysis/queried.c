@@ -127,10 +127,13 @@ static void keep_matches(struct ipro_selection *selection, struct ipro_profile *
         kept += is_kept[node];
         all += tree->nodes.items[node].runs;
     }
+    const struct ipro_metric *shown = &profile->metrics.items[selection->metric];
+    bool has_new_totals = kept > 0 && ipro_metric_adds_up(shown) && !ipro_metric_came_inclusive(shown);
     ipro_profile_note(profile, "query", "The query keeps %s of %s%s.", ipro_show_count((double)kept).text,
                       ipro_show_counted((double)all, "path", "paths").text,
                       tree->is_of_regions ? " of regions"
                       : all == 0          ? "; --by-region turns regions into paths"
+                      : has_new_totals    ? ", and totals count only those"
                                           : "");
     if (tree->is_of_regions) {
         for (size_t region = 1; region < tree->nodes.count; region++)

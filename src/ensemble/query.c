@@ -52,8 +52,10 @@ static void note_matches(struct ipro_ensemble *ensemble, const bool *is_kept)
         kept += is_kept[node];
         all += ipro_cells_at(ensemble, node).count > 0;
     }
-    ipro_ensemble_note(ensemble, "The query keeps %s of %s.", ipro_show_count((double)kept).text,
-                       ipro_show_counted((double)all, "path", "paths").text);
+    bool has_new_totals = kept > 0 && ensemble->metrics[0].adds_up && !ensemble->metrics[0].is_inclusive;
+    ipro_ensemble_note(ensemble, "The query keeps %s of %s%s.", ipro_show_count((double)kept).text,
+                       ipro_show_counted((double)all, "path", "paths").text,
+                       has_new_totals ? ", and totals count only those" : "");
 }
 
 bool *ipro_ensemble_match(struct ipro_ensemble *ensemble, struct ipro_query *query, bool takes_any_run)

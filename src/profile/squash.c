@@ -89,7 +89,7 @@ static void move_values(const struct squash *squash, ipro_id shown)
     free(is_on_stacks);
 }
 
-/* The arcs behind estimated stacks hold totals, which are now untrue. Counted calls stay between kept functions. */
+/* The arcs behind estimated stacks hold totals, which are now untrue. A kept function keeps all its counted calls. */
 static void drop_arcs(const struct squash *squash)
 {
     struct ipro_profile *profile = squash->profile;
@@ -97,11 +97,12 @@ static void drop_arcs(const struct squash *squash)
     bool *has_arcs = ipro_alloc(profile->functions.count, sizeof *has_arcs);
     for (ipro_id stack = 1; stack < squash->stack_count; stack++)
         has_arcs[ipro_stack_function(profile, stack)] |= squash->is_kept[stack] && !is_estimated;
-    has_arcs[0] = true;
     size_t count = 1;
-    for (size_t id = 1; id < profile->edges.count; id++)
-        if (has_arcs[profile->edges.items[id].caller] && has_arcs[profile->edges.items[id].callee])
-            profile->edges.items[count++] = profile->edges.items[id];
+    for (size_t id = 1; id < profile->edges.count; id++) {
+        struct ipro_edge edge = profile->edges.items[id];
+        if (has_arcs[edge.callee] || (!edge.caller && !edge.callee))
+            profile->edges.items[count++] = edge;
+    }
     profile->edges.count = count;
     if (is_estimated)
         ipro_profile_set_text(profile, IPRO_KEY_STACKS, IPRO_STACKS_ARE_ESTIMATED ", without arcs");

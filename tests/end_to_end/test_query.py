@@ -270,6 +270,13 @@ def test_time_and_module_of_a_recorded_run(ipro):
         assert sum(row["self"] for row in found) == pytest.approx(sum(row["self"] for row in rows if fits(row)))
 
 
+def test_a_kept_function_keeps_all_its_counted_calls(ipro, marked):
+    profile = ipro.run(marked("exported.c", "-finstrument-functions"), flags=["--calls"])
+    work = [row for row in profile.rows("calls") if row["name"] == "work"]
+    found = profile.rows("calls", "--query", 'MATCH (p) WHERE p."name" = "work"')
+    assert [(row["name"], row["count"]) for row in found] == [("work", work[0]["count"])]
+
+
 def test_views_of_regions_match_regions(ipro):
     file = write_cali(ipro.folder / "a.cali", TREE)
     found = tree(ipro, file, 'MATCH (p) WHERE p."time (inc)" > 24', view="regions")
