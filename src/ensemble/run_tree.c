@@ -142,7 +142,7 @@ static void add_metric(const struct building *building, ipro_id id, struct ipro_
 static void take_totals_from_arcs(const struct ipro_run_tree *functions, const struct ipro_profile *profile,
                                   const struct ipro_run_metric *metric)
 {
-    for (int pass = 0; pass < 2; pass++) {
+    for (int pass = 0; metric->figures && pass < 2; pass++) {
         for (size_t id = 1; id < profile->edges.count; id++) {
             const struct ipro_edge *edge = &profile->edges.items[id];
             ipro_id node = IPRO_SET_FIND(functions->nodes, 0, 1, profile->functions.items[edge->caller].name);

@@ -124,7 +124,7 @@ static void declare_attribute(struct node *node)
     node->is_attribute = true;
     node->role = (node->properties & (NESTED | HIDDEN)) == NESTED ? REGION : OTHER;
     for (enum role role = REGION; role <= UNIT; role++)
-        node->role = strcmp(node->data, names[role]) == 0 ? role : node->role;
+        node->role = *node->data == *names[role] && strcmp(node->data, names[role]) == 0 ? role : node->role;
 }
 
 static struct node child_of(struct reader *reader, const struct node *parent, ipro_id attribute_id, const char *data)
