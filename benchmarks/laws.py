@@ -113,8 +113,8 @@ def is_found(exponents: Sequence[float], law: Law) -> bool:
     return all(abs(found - true) < 1e-6 for found, true in zip(exponents, law.exponents))
 
 
-def cell(options: argparse.Namespace, law: Law, design: Design) -> tuple[str, float]:
-    """Also gives the share of new runs at the target that the intervals hold."""
+def cell(options: argparse.Namespace, law: Law, design: Design) -> tuple[str, float, float]:
+    """Also gives our share of laws found, and the share of new runs at the target that the intervals hold."""
     generator = random.Random(f"{options.seed} {law.name} {design.name}")
 
     def measure(point: Point) -> list[float]:
@@ -122,7 +122,8 @@ def cell(options: argparse.Namespace, law: Law, design: Design) -> tuple[str, fl
 
     runs = [(point, measure(point)) for point in design.points for _ in range(design.repeats)]
     rows = our_rows(options.ipro, runs, design.target)
-    text = f"{sum(is_found([row.get(key, 0) for key in EXPONENTS], law) for row in rows) / len(rows):.0%}"
+    found = sum(is_found([row.get(key, 0) for key in EXPONENTS], law) for row in rows) / len(rows)
+    text = f"{found:.0%}"
     if len(design.target) == 1 and importlib.util.find_spec("extrap"):
         trials = min(options.trials, 50)
         text += f" ({sum(is_found(extrap_exponents(runs, trial), law) for trial in range(trials)) / trials:.0%})"
@@ -130,7 +131,7 @@ def cell(options: argparse.Namespace, law: Law, design: Design) -> tuple[str, fl
         row["prediction"] is not None and row["prediction_low"] <= value <= row["prediction_high"]
         for row, value in zip(rows, measure(design.target))
     ]
-    return text, sum(held) / len(held)
+    return text, found, sum(held) / len(held)
 
 
 def main() -> None:
@@ -139,12 +140,18 @@ def main() -> None:
     parser.add_argument("--noise", type=float, default=0.02)
     parser.add_argument("--trials", type=int, default=500)
     parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--values", type=int, nargs="+", help="only the mean over the laws, for one run at each p")
     options = parser.parse_args()
+    if options.values:
+        design = Design("given", [(p,) for p in options.values], 1, (8 * max(options.values),))
+        _, found, held = zip(*(cell(options, law, design) for law in ONE))
+        print(f"{sum(found) / len(ONE):.0%} found, {sum(held) / len(ONE):.0%} held")
+        return
     for laws, designs in ((ONE, LINES), (TWO, GRIDS)):
         print(f"| Law | {' | '.join(design.name for design in designs)} | Interval holds |")
         print("|---" * (len(designs) + 2) + "|")
         for law in laws:
-            texts, held = zip(*(cell(options, law, design) for design in designs))
+            texts, _, held = zip(*(cell(options, law, design) for design in designs))
             print(f"| {law.name} | {' | '.join(texts)} | {min(held):.0%} to {max(held):.0%} |", flush=True)
         print()
 

@@ -118,7 +118,7 @@ static bool fill_in(struct ipro_cell *cells, struct listing *listing, size_t gro
     bool is_partial = points < modelling->settings.group_start[group + 1] - modelling->settings.group_start[group];
     for (size_t column = GROUP; column < COLUMNS; column++)
         cells[column] = ipro_null(column == FORMULA || (column > FORMULA && !modelling->options->rows.is_for_people)
-                                      ? "it was measured at only one point, or its values are too large to fit"
+                                      ? "it was measured at only one point, or its values are too extreme to fit"
                                       : NULL);
     if (fit)
         fill_in_law(cells, listing, fit);
