@@ -9,7 +9,10 @@ static struct ipro_quantity three_digits(double value, const char *unit)
 {
     struct ipro_quantity shown;
     int decimals = fabs(value) >= 99.95 || value == 0 ? 0 : fabs(value) >= 9.995 ? 1 : 2;
-    snprintf(shown.text, sizeof shown.text, "%.*f %s", decimals, value, unit);
+    if (fabs(value) < 1e15)
+        snprintf(shown.text, sizeof shown.text, "%.*f %s", decimals, value, unit);
+    else
+        snprintf(shown.text, sizeof shown.text, "%.3g %s", value, unit);
     return shown;
 }
 
@@ -90,7 +93,7 @@ struct ipro_quantity ipro_show_change(double fraction)
 {
     struct ipro_quantity shown = {"0.0%"};
     if (fabs(fraction) >= 0.0005)
-        snprintf(shown.text, sizeof shown.text, fabs(fraction) < 0.9995 ? "%+.1f%%" : "%+.5g%%",
+        snprintf(shown.text, sizeof shown.text, fabs(fraction) < 0.9995 ? "%+.1f%%" : "%+.9g%%",
                  fabs(fraction) < 0.9995 ? fraction * 100 : round(fraction * 100));
     return shown;
 }

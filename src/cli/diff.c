@@ -116,13 +116,35 @@ static void add_flames(struct ipro_table *table, const struct ipro_diff *diff, c
     ipro_ensemble_free(&paths);
 }
 
+/* A program that crashes early looks fast. One that fails as often as before may just end that way. */
+static int check_comparison(const struct ipro_diff *diff, struct ipro_error *error)
+{
+    const struct ipro_ensemble *ensemble = diff->ensemble;
+    if (diff->compared == 0)
+        return ipro_refuse(error, "compare runs of one program; --self, --total or another --metric may have values",
+                           "nothing has a value of %s on both sides", ensemble->metrics[0].name);
+    size_t failed[IPRO_SIDES] = {0};
+    const char *last = NULL;
+    for (const struct ipro_run *run = ensemble->runs.items; run < ensemble->runs.items + ensemble->runs.count; run++) {
+        failed[run->group] += run->has_failed;
+        last = run->has_failed ? run->file : last;
+    }
+    if (!diff->options->has_gate || diff->regressions > 0 ||
+        failed[IPRO_AFTER] * ensemble->groups.items[IPRO_BEFORE].runs <=
+            failed[IPRO_BEFORE] * ensemble->groups.items[IPRO_AFTER].runs)
+        return 0;
+    return ipro_refuse(error,
+                       "make the run again, leave it out with --where exit_status=0, or compare without --fail-above",
+                       "the gate cannot pass: %s failed or was cut short, and so may look faster than it is", last);
+}
+
 static int compare(const struct ipro_arguments *arguments, const struct ipro_loading *loading,
                    struct ipro_diff_options *options, struct ipro_ensemble *ensemble)
 {
     struct ipro_error error;
     int result = load_sides(ensemble, arguments->operands.items, *loading, &error);
     ipro_print_warnings(ensemble);
-    if (result != 0)
+    if (result != 0 || ipro_ensemble_need_values(ensemble, &error) != 0)
         return ipro_print_error(&error);
     options->view.uses_self =
         ipro_option_value(arguments, &self) ||
@@ -130,10 +152,8 @@ static int compare(const struct ipro_arguments *arguments, const struct ipro_loa
     struct ipro_diff diff;
     struct ipro_table table;
     ipro_diff_init(&diff, ensemble, options);
-    if (diff.compared == 0) {
+    if (check_comparison(&diff, &error) != 0) {
         ipro_diff_free(&diff);
-        ipro_error_set(&error, 0, "compare runs of one program; --self, --total or another --metric may have values",
-                       "nothing has a value of %s on both sides", ensemble->metrics[0].name);
         return ipro_print_error(&error);
     }
     ipro_diff_view(&table, &diff);

@@ -86,6 +86,8 @@ static int compose(const struct ipro_arguments *arguments, const struct request 
     int result =
         ipro_ensemble_load(ensemble, arguments->operands.items, arguments->operands.count, &request->loading, error);
     ipro_print_warnings(ensemble);
+    if (result == 0)
+        result = ipro_ensemble_need_values(ensemble, error);
     if (result == 0 && ipro_option_value(arguments, &intersect))
         ipro_ensemble_intersect(ensemble);
     return result != 0 ? result

@@ -57,9 +57,10 @@ static int find_factor(struct ipro_composer *composer, struct ipro_ensemble_metr
         return ipro_refuse(error,
                            has_same_name ? "compare runs of one kind; --where 'file!=NAME' leaves one out"
                                          : "choose a metric that both have with --metric, or compare runs of one kind",
-                           "the units differ: %s has %s in '%s', but %s has %s in '%s'", read->file, own->name,
-                           own->unit, ensemble->runs.count > 0 ? ensemble->runs.items[0].file : "another run",
-                           known->name, known->unit);
+                           "the %s differ: %s has %s in '%s', but %s has %s in '%s'",
+                           has_same_name ? "units" : "metrics", read->file, own->name, own->unit,
+                           ensemble->runs.count > 0 ? ensemble->runs.items[0].file : "another run", known->name,
+                           known->unit);
     if (known != ensemble->metrics)
         return 0;
     if (!has_same_name && composer->with_other_metric.count == 0)
@@ -138,13 +139,20 @@ static void explain_lack(struct ipro_composer *composer, const struct ipro_read_
     free(names);
 }
 
+static bool has_failed(const struct ipro_profile *profile)
+{
+    return ipro_profile_number(profile, "exit_status") > 0 || ipro_profile_text(profile, "fatal_signal") ||
+           ipro_profile_number(profile, "fatal_signal") > 0 || ipro_profile_has_note(profile, "recovered") ||
+           ipro_profile_has_note(profile, "missing-shards");
+}
+
 static void note_doubts(struct ipro_composer *composer, const struct ipro_read_run *read)
 {
     const struct ipro_profile *profile = &read->profile;
-    if (ipro_profile_number(profile, "exit_status") > 0 || ipro_profile_text(profile, "fatal_signal") ||
-        ipro_profile_number(profile, "fatal_signal") > 0 || ipro_profile_has_note(profile, "recovered") ||
-        ipro_profile_has_note(profile, "missing-shards"))
+    if (has_failed(profile))
         count_run(&composer->failed, read->file);
+    if (read->is_empty)
+        count_run(&composer->empty, read->file);
     for (size_t id = 1; id < profile->notes.count; id++)
         if (strcmp(profile->notes.items[id].topic, IPRO_TOPIC_SKIPPED) == 0)
             ipro_ensemble_warn(
@@ -169,7 +177,11 @@ static int meets_conditions(const struct ipro_loading *loading, const struct ipr
 int ipro_composer_add(struct ipro_composer *composer, const struct ipro_read_run *read, struct ipro_error *error)
 {
     struct ipro_ensemble *ensemble = composer->ensemble;
-    struct ipro_run run = {.file = read->file, .resources = read->resources};
+    struct ipro_run run = {.file = read->file,
+                           .resources = read->resources,
+                           .fingerprint = read->fingerprint,
+                           .has_failed = has_failed(&read->profile),
+                           .is_empty = read->is_empty || !read->tree.metrics[0].metric};
     IPRO_PUSH(ensemble->files, read->file);
     ipro_take_facts(&run, &ensemble->strings, &read->profile);
     int result = meets_conditions(composer->loading, &run, error);
@@ -219,10 +231,8 @@ static int check_runs(const struct ipro_composer *composer, const char *what, st
     if (runs == 0)
         return ipro_refuse(error, "ipro ensemble --view runs, without --where, lists the values",
                            "no run in %s meets the conditions", what);
-    if (composer->without_metric.count == runs) {
-        *error = composer->lack;
-        return -EINVAL;
-    }
+    if (composer->without_metric.count == runs)
+        return ipro_refuse(error, composer->lack.remedy, "%s in %s", composer->lack.cause, what);
     return 0;
 }
 
@@ -238,6 +248,7 @@ int ipro_composer_end(struct ipro_composer *composer, int result, const char *wh
                                   ? "is left out"
                                   : "makes the spread look smaller; --unique leaves it out"));
         note_runs(ensemble, composer->without_metric, ipro_format("has no %s", metric));
+        note_runs(ensemble, composer->empty, ipro_format("has no %s in what was asked for", metric));
         note_runs(ensemble, composer->with_other_metric,
                   ipro_format("has another time, such as %s, that stands for %s",
                               composer->other_metric ? composer->other_metric : "", metric));

@@ -13,6 +13,7 @@ struct ipro_read_run {
     ipro_pop_wholes pop;
     struct ipro_resources resources;
     uint64_t fingerprint;
+    bool is_empty;
 };
 
 struct ipro_original {
@@ -30,7 +31,7 @@ struct ipro_composer {
     struct ipro_ensemble *ensemble;
     const struct ipro_loading *loading;
     IPRO_SET(struct ipro_original) originals;
-    struct ipro_some_runs failed, copies, without_metric, with_other_metric;
+    struct ipro_some_runs failed, copies, empty, without_metric, with_other_metric;
     const char *other_metric;
     struct ipro_error lack;   /* of the metric, in the first run without it */
     struct ipro_run left_out; /* the first that met no condition */

@@ -2,6 +2,7 @@
 /* The table of a diff, and its conclusion in words. */
 #include "analysis/cost_table.h"
 #include "base/fit.h"
+#include "ensemble/compose.h"
 #include "ensemble/diff.h"
 #include "ensemble/facts.h"
 #include "ensemble/rows.h"
@@ -9,7 +10,7 @@
 #include <math.h>
 #include <string.h>
 
-enum { USUAL_ROWS = 12, USUAL_PATHS = 40, NAME_WIDTH = 60 };
+enum { USUAL_ROWS = 12, USUAL_PATHS = 40, NAME_WIDTH = 60, MANY_REPEATS = 100 };
 
 static const char *status_of(const struct ipro_diff *diff, const struct ipro_diff_row *row)
 {
@@ -119,6 +120,12 @@ static const struct ipro_diff_row *leading_row(const struct ipro_diff *diff)
     return best;
 }
 
+static bool may_lie_above_threshold(const struct ipro_diff *diff, const struct ipro_diff_row *row)
+{
+    return (row == diff->rows || row == &diff->wall) &&
+           ipro_diff_loss(diff, row) + row->change.margin > diff->options->threshold * fabs(row->change.before);
+}
+
 static void conclude(struct ipro_table *table, const struct ipro_diff *diff)
 {
     const struct ipro_diff_row *row = leading_row(diff);
@@ -145,8 +152,11 @@ static void conclude(struct ipro_table *table, const struct ipro_diff *diff)
     else if (is_undecided)
         ipro_table_lead(
             table,
-            "The noise is too large to decide whether there is a regression of %s; about %s repeats a side would do.",
-            threshold, ipro_show_count(diff->repeats_needed).text);
+            "The noise is too large to decide whether there is a regression of %s; about %s repeats a side would do%s.",
+            threshold, ipro_show_count(diff->repeats_needed).text,
+            diff->repeats_needed > MANY_REPEATS ? ", or fewer of longer or steadier runs" : "");
+    else if (options->has_gate && !has_failed && row && may_lie_above_threshold(diff, row))
+        ipro_table_lead(table, "That passes the gate of %s, though the interval reaches above it.", threshold);
     else if (options->has_gate && !has_failed)
         ipro_table_lead(table, "No regression above %s.", threshold);
     ipro_table_add_meta(table, "outcome",
@@ -189,6 +199,45 @@ static void note_other_differences(struct ipro_table *table, const struct ipro_e
     if (found)
         ipro_table_note(table, "The runs also differ in %s.", found);
     free(found);
+}
+
+/* Runs of several set-ups are no repeats: their spread would hide any regression. */
+static void note_mixed_sides(struct ipro_table *table, const struct ipro_ensemble *ensemble)
+{
+    static const char *const keys[] = {"command", "processor",    "mpi_size", "mpi.world.size", "env.OMP_NUM_THREADS",
+                                       "heap",    "imported_from"};
+    for (int side = 0; side < IPRO_SIDES; side++) {
+        const struct ipro_run_group *group = &ensemble->groups.items[side];
+        const struct ipro_run *runs = &ensemble->runs.items[group->first_run];
+        char *found = NULL;
+        for (size_t i = 0; i < IPRO_COUNT_OF(keys); i++) {
+            const struct ipro_metadata *first = ipro_run_fact(runs, keys[i]);
+            bool varies = false;
+            for (size_t run = 1; run < group->runs && !varies; run++) {
+                const struct ipro_metadata *own = ipro_run_fact(&runs[run], keys[i]);
+                varies = (first ? first->text : NULL) != (own ? own->text : NULL);
+            }
+            if (varies)
+                ipro_append(&found, ", ", "%s", keys[i]);
+        }
+        if (found)
+            ipro_table_note(table, "The runs %s are taken as repeats, but differ in %s; --where chooses among them.",
+                            group->label, found);
+        free(found);
+    }
+}
+
+static void note_shared_runs(struct ipro_table *table, const struct ipro_ensemble *ensemble)
+{
+    IPRO_SET(struct ipro_original) originals;
+    IPRO_SET_INIT(originals, fingerprint);
+    for (const struct ipro_run *run = ensemble->runs.items; run < ensemble->runs.items + ensemble->runs.count; run++)
+        IPRO_SET_ADD(originals, run->fingerprint, run->file);
+    size_t shared = ensemble->runs.count - (originals.count - 1); /* within a side, copies are gone */
+    if (shared > 0)
+        ipro_table_note(table, "%s on both sides, as the same file or a copy.",
+                        ipro_show_counted((double)shared, "run is", "runs are").text);
+    ipro_set_free(&originals.set);
 }
 
 /* Sure changes come before the others, and each kind by size. A row that never costs anything has none. */
@@ -239,6 +288,8 @@ void ipro_diff_view(struct ipro_table *table, const struct ipro_diff *diff)
                         "repeats for each side, or --noise.",
                         diff->assumed_noise * 100);
     note_other_differences(table, ensemble);
+    note_mixed_sides(table, ensemble);
+    note_shared_runs(table, ensemble);
     ipro_add_ensemble_notes(table, ensemble, rows.left_out);
     ipro_node_rows_free(&rows);
 }

@@ -43,7 +43,10 @@ struct ipro_run {
     IPRO_VECTOR(struct ipro_metadata) facts;
     ipro_pop_wholes pop;             /* the whole run first; empty without MPI and OpenMP */
     struct ipro_resources resources; /* only if it was loaded for scaling */
+    uint64_t fingerprint;            /* the same for a copy */
     uint32_t group;
+    bool has_failed; /* or was cut short */
+    bool is_empty;   /* nothing is left by the metric and the filters that were asked for */
 };
 
 struct ipro_run_group {

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /* The view `groups`. Scripts get a row for each path and group; people get the groups side by side. */
 #include "base/sample.h"
+#include "ensemble/change.h"
 #include "ensemble/facts.h"
 #include "ensemble/plots.h"
 #include "ensemble/rows.h"
@@ -9,6 +10,7 @@
 #include <string.h>
 
 enum { MOST_GROUPS_SIDE_BY_SIDE = 6, NO_GROUP = -1 };
+static const double risk_of_speedup = 0.05;
 
 struct comparison {
     struct ipro_table *table;
@@ -80,6 +82,14 @@ static int choose_baselines(const struct comparison *comparison, struct ipro_err
     return result;
 }
 
+/* A bare number would not say what it is. */
+static const char *title_of(struct ipro_strings *strings, const struct ipro_ensemble *ensemble, size_t group)
+{
+    const char *label = ensemble->groups.items[group].label;
+    return isnan(ipro_number_in(label)) ? label
+                                        : ipro_intern_format(strings, "%s=%s", ensemble->group_keys.items[0], label);
+}
+
 static void begin(struct comparison *comparison)
 {
     const struct ipro_ensemble *ensemble = comparison->ensemble;
@@ -96,12 +106,7 @@ static void begin(struct comparison *comparison)
     for (size_t i = 0; !comparison->is_side_by_side && i < IPRO_COUNT_OF(for_each_group); i++)
         IPRO_PUSH(columns, for_each_group[i]);
     for (size_t group = 0; comparison->is_side_by_side && group < ensemble->groups.count; group++) {
-        const char *label = ensemble->groups.items[group].label;
-        IPRO_PUSH(columns, {NULL,
-                            isnan(ipro_number_in(label))
-                                ? label
-                                : ipro_intern_format(&titles, "%s=%s", ensemble->group_keys.items[0], label),
-                            type});
+        IPRO_PUSH(columns, {NULL, title_of(&titles, ensemble, group), type});
         IPRO_PUSH(columns,
                   {NULL, comparison->baselines[group] == (ptrdiff_t)group ? NULL : "Speed-up", IPRO_COLUMN_RATIO});
     }
@@ -122,7 +127,9 @@ static void add_rows(const struct comparison *comparison, struct ipro_cell path,
         ptrdiff_t base = comparison->baselines[group];
         struct ipro_moments own = comparison->moments[group];
         double ratio = base == NO_GROUP ? NAN : comparison->moments[base].mean / own.mean;
-        struct ipro_cell speedup = ipro_number_or(is_rate ? 1 / ratio : ratio, absent);
+        bool is_negative = own.mean < 0 || ratio < 0;
+        struct ipro_cell speedup =
+            is_negative ? ipro_null("a mean is below 0") : ipro_number_or(is_rate ? 1 / ratio : ratio, absent);
         if (comparison->is_side_by_side) {
             cells[1 + 2 * group] = ipro_number(own.mean);
             cells[2 + 2 * group] = speedup;
@@ -138,6 +145,28 @@ static void add_rows(const struct comparison *comparison, struct ipro_cell path,
         ipro_table_add_row(comparison->table, cells);
 }
 
+/* For the row that was just added. Side by side, nothing else shows the spread. */
+static void note_noise(const struct comparison *comparison, const char *row)
+{
+    size_t unsure = 0, first = 0;
+    for (size_t group = 0; group < comparison->ensemble->groups.count; group++) {
+        ptrdiff_t base = comparison->baselines[group];
+        if (base == NO_GROUP || base == (ptrdiff_t)group)
+            continue;
+        struct ipro_evidence evidence = {.sides = {comparison->moments[base], comparison->moments[group]}};
+        struct ipro_change change = ipro_estimate_change(&evidence, risk_of_speedup);
+        if (evidence.sides[IPRO_BEFORE].count + evidence.sides[IPRO_AFTER].count > IPRO_SIDES &&
+            change.before != change.after && !isnan(change.margin) && !ipro_change_is_significant(&change))
+            first = unsure++ == 0 ? group : first;
+    }
+    const char *title = title_of(&comparison->table->strings, comparison->ensemble, first);
+    if (unsure == 1)
+        ipro_table_note(comparison->table, "For %s, the speed-up of %s is within the noise.", row, title);
+    else if (unsure > 1)
+        ipro_table_note(comparison->table, "For %s, the speed-ups of %zu groups, first %s, are within the noise.", row,
+                        unsure, title);
+}
+
 /* A sum over threads hides what more threads won, so the time on the clock comes first. */
 static void add_wall_time(const struct comparison *comparison)
 {
@@ -147,8 +176,10 @@ static void add_wall_time(const struct comparison *comparison)
         is_known &= !isnan(ipro_run_number(run, "wall_time"));
         ipro_moments_add(&comparison->moments[run->group], ipro_run_number(run, "wall_time"));
     }
-    if (is_known)
-        add_rows(comparison, ipro_path(ipro_table_add_path(comparison->table, 0, IPRO_WALL_TIME_ROW)), false);
+    if (!is_known)
+        return;
+    add_rows(comparison, ipro_path(ipro_table_add_path(comparison->table, 0, IPRO_WALL_TIME_ROW)), false);
+    note_noise(comparison, "the wall time");
 }
 
 int ipro_ensemble_groups(struct ipro_table *table, const struct ipro_ensemble *ensemble,
@@ -170,7 +201,7 @@ int ipro_ensemble_groups(struct ipro_table *table, const struct ipro_ensemble *e
         begin(&comparison);
         ipro_describe_ensemble(table, ensemble, options);
         ipro_table_lead(table, "Means, and speed-ups against %s",
-                        options->baseline ? options->baseline : ensemble->groups.items[0].label);
+                        options->baseline ? options->baseline : title_of(&table->strings, ensemble, 0));
         add_wall_time(&comparison);
         struct ipro_node_rows rows = ipro_node_rows(ensemble, options);
         struct ipro_grouped_cells grouped = {0};
@@ -181,6 +212,8 @@ int ipro_ensemble_groups(struct ipro_table *table, const struct ipro_ensemble *e
                 comparison.moments[group] = ipro_moments_of(grouped.values + grouped.start[group],
                                                             grouped.start[group + 1] - grouped.start[group]);
             add_rows(&comparison, ipro_node_path(&rows, table, ensemble, node), ipro_shown_is_rate(ensemble));
+            if (node == 0)
+                note_noise(&comparison, "the whole run");
         }
         if (options->has_plots)
             ipro_plot_group_curves(table, ensemble, options);

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #include "ensemble/load.h"
 
+#include "analysis/heap_paths.h"
 #include "ensemble/compose.h"
 #include "ensemble/files.h"
 #include "formats/read/recognise.h"
@@ -76,10 +77,41 @@ static ipro_pop_wholes pop_of(const struct ipro_profile *profile, enum ipro_pop_
     return wholes.count > 0 ? wholes : ipro_pop_load_wholes(profile, model);
 }
 
+/* A profile holds no heap figure that is 0, but a run that was scanned and lost nothing has leaked 0 bytes. */
+static bool declare_if_measured(struct ipro_profile *profile, const char *metric)
+{
+    enum ipro_heap_figure figure = 0;
+    while (figure < IPRO_HEAP_FIGURES && (!metric || strcmp(metric, ipro_heap_metrics[figure].name) != 0))
+        figure++;
+    bool is_of_leaks = figure >= IPRO_LEAKED_BYTES && figure <= IPRO_POSSIBLE_BLOCKS && figure != IPRO_UNSCANNED_BYTES;
+    bool is_of_blocks = figure == IPRO_SHORT_LIVED || figure == IPRO_FINAL_BYTES;
+    if (!is_of_leaks && !is_of_blocks)
+        return false;
+    struct ipro_heap_figures totals = ipro_heap_totals(profile);
+    if (is_of_leaks ? ipro_why_no_leaks(profile, &totals) != NULL
+                    : !ipro_profile_text(profile, IPRO_KEY_HEAP) || ipro_heap_is_sampled(profile) ||
+                          ipro_why_no_blocks(profile, &totals))
+        return false;
+    ipro_profile_declare_metric(profile, ipro_heap_metrics[figure]);
+    return true;
+}
+
+static bool has_value(const struct ipro_profile *profile, const struct ipro_metric *metric)
+{
+    for (size_t i = 0; i < profile->values.count; i++)
+        if (&profile->metrics.items[profile->values.items[i].metric] == metric)
+            return true;
+    return false;
+}
+
+static bool narrows(const struct ipro_filter *filter)
+{
+    return filter->function || filter->process || filter->thread || filter->region || filter->has_rank;
+}
+
 static int apply_filter(struct ipro_profile *profile, struct ipro_filter filter, struct ipro_error *error)
 {
-    if (!filter.function && !filter.process && !filter.thread && !filter.region && !filter.has_rank &&
-        !filter.by_region)
+    if (!narrows(&filter) && !filter.by_region)
         return 0;
     struct ipro_selection selection;
     filter.metric = NULL;
@@ -113,11 +145,17 @@ static struct reading *read_file(const struct loader *loader, const char *file)
     if ((reading->result = ipro_read_profile_of(&run->profile, file, loading->executable, &reading->error)) != 0)
         return reading;
     run->fingerprint = fingerprint_of(&run->profile);
+    bool may_be_zero = declare_if_measured(&run->profile, loader->metric_names[0]);
+    for (size_t i = 1; i <= loading->more_count; i++)
+        declare_if_measured(&run->profile, loader->metric_names[i]);
     reading->result = loading->is_for_scaling ? filter_for_scaling(run, loading->filter, &reading->error)
                                               : apply_filter(&run->profile, loading->filter, &reading->error);
     reading->is_fatal = reading->result != 0;
     run->pop = pop_of(&run->profile, loading->model);
     ipro_run_tree_build(&run->tree, &run->profile, loading->kind, loader->metric_names, 1 + loading->more_count);
+    const struct ipro_metric *shown = run->tree.metrics[0].metric;
+    run->is_empty = shown && !loading->is_for_scaling && (loading->filter.metric || narrows(&loading->filter)) &&
+                    (may_be_zero ? run->profile.values.count == 0 : !has_value(&run->profile, shown));
     return reading;
 }
 
@@ -221,4 +259,13 @@ int ipro_ensemble_load(struct ipro_ensemble *ensemble, char *const *operands, si
         read_files(&loader);
     free(loader.files.items);
     return ipro_composer_end(&loader.composer, loader.result, count == 1 ? operands[0] : "the files given", error);
+}
+
+int ipro_ensemble_need_values(const struct ipro_ensemble *ensemble, struct ipro_error *error)
+{
+    for (size_t run = 0; run < ensemble->runs.count; run++)
+        if (!ensemble->runs.items[run].is_empty)
+            return 0;
+    return ipro_refuse(error, "check the filters and --metric; ipro report FILE shows what a run has",
+                       "no run has any %s in what was asked for", ensemble->metrics[0].name);
 }

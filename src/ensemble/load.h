@@ -24,5 +24,7 @@ struct ipro_loading {
 /* Adds the files after the runs that are there, and indexes the ensemble. It is an error if they give no run. */
 int ipro_ensemble_load(struct ipro_ensemble *ensemble, char *const *operands, size_t count,
                        const struct ipro_loading *loading, struct ipro_error *error);
+/* Refuses runs of which the metric and the filters leave nothing, since a slip in a name must not pass a gate. */
+int ipro_ensemble_need_values(const struct ipro_ensemble *ensemble, struct ipro_error *error);
 
 #endif

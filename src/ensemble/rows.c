@@ -34,7 +34,9 @@ struct ipro_quantity ipro_show_shown(const struct ipro_ensemble *ensemble, doubl
 
 bool ipro_shown_is_rate(const struct ipro_ensemble *ensemble)
 {
-    return ipro_ends_with(ensemble->metrics[0].unit, "/s") || ipro_ends_with(ensemble->metrics[0].name, "_per_second");
+    const char *name = ensemble->metrics[0].name;
+    return ipro_ends_with(ensemble->metrics[0].unit, "/s") || ipro_ends_with(name, "/s") ||
+           strcasestr(name, "_per_sec") || strcasestr(name, " per sec") || strcmp(name, "speedup") == 0;
 }
 
 const char *ipro_node_title(const struct ipro_ensemble *ensemble)

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /* The views `stats` and `values`. */
 #include "base/sample.h"
+#include "ensemble/facts.h"
 #include "ensemble/plots.h"
 #include "ensemble/rows.h"
 
@@ -84,7 +85,8 @@ static void add_correlations(struct stats *stats, const uint32_t *cells, const d
     for (size_t i = 0; i < count; i++) {
         const struct ipro_figure *other = &stats->correlated->figures.items[cells[i]];
         stats->paired[0][pairs] = values[i];
-        stats->paired[1][pairs] = stats->options->uses_self ? other->self : other->total;
+        stats->paired[1][pairs] =
+            stats->options->uses_self && stats->ensemble->cells.items[cells[i]].node ? other->self : other->total;
         pairs += !!isfinite(stats->paired[1][pairs]);
     }
     IPRO_PUSH(stats->row, ipro_number_or(ipro_pearson(stats->paired[0], stats->paired[1], pairs), reason));
@@ -122,6 +124,40 @@ static void add_row(struct stats *stats, const uint32_t *cells, const double *va
     ipro_table_add_row(stats->table, stats->row.items);
 }
 
+static void add_rows(struct stats *stats, struct ipro_cell path, const struct ipro_grouped_cells *grouped)
+{
+    const struct ipro_ensemble *ensemble = stats->ensemble;
+    for (size_t group = 0; group < ensemble->groups.count; group++) {
+        size_t start = grouped->start[group], count = grouped->start[group + 1] - start;
+        if (count == 0 && ensemble->groups.count > 1 && stats->options->rows.is_for_people)
+            continue;
+        stats->row.count = 0;
+        IPRO_PUSH(stats->row, path);
+        IPRO_PUSH(stats->row, ipro_text(ensemble->groups.items[group].label));
+        add_row(stats, grouped->cells + start, grouped->values + start, count);
+    }
+}
+
+/* How long a run takes is the first thing that people ask, and no path says it. */
+static void add_whole_runs(struct stats *stats, struct ipro_grouped_cells *grouped)
+{
+    const struct ipro_ensemble *ensemble = stats->ensemble;
+    ipro_group_cells(grouped, ensemble, stats->options, 0);
+    size_t count = grouped->start[ensemble->groups.count];
+    bool has_wall_time = count > 0 && ipro_shown_type(ensemble) == IPRO_COLUMN_SECONDS;
+    for (size_t i = 0; i < count && has_wall_time; i++) {
+        grouped->values[i] =
+            ipro_run_number(&ensemble->runs.items[ensemble->cells.items[grouped->cells[i]].run], "wall_time");
+        has_wall_time = !isnan(grouped->values[i]);
+    }
+    if (has_wall_time)
+        add_rows(stats, ipro_path(ipro_table_add_path(stats->table, 0, IPRO_WALL_TIME_ROW)), grouped);
+    ipro_group_cells(grouped, ensemble, stats->options, 0);
+    if (count > 0)
+        add_rows(stats, ipro_path(0), grouped);
+    memset(stats->outlier_counts, 0, ensemble->runs.count * sizeof *stats->outlier_counts);
+}
+
 static void note_worst_run(const struct stats *stats, size_t paths)
 {
     size_t worst = 0;
@@ -147,17 +183,11 @@ int ipro_ensemble_stats(struct ipro_table *table, const struct ipro_ensemble *en
     begin(&stats);
     struct ipro_node_rows rows = ipro_node_rows(ensemble, options);
     struct ipro_grouped_cells grouped = {0};
+    if (options->rows.is_for_people && ensemble->metrics[0].adds_up)
+        add_whole_runs(&stats, &grouped);
     for (size_t i = 0; i < rows.nodes.count; i++) {
         ipro_group_cells(&grouped, ensemble, options, rows.nodes.items[i]);
-        for (size_t group = 0; group < ensemble->groups.count; group++) {
-            size_t start = grouped.start[group], count = grouped.start[group + 1] - start;
-            if (count == 0 && ensemble->groups.count > 1 && options->rows.is_for_people)
-                continue;
-            stats.row.count = 0;
-            IPRO_PUSH(stats.row, ipro_node_path(&rows, table, ensemble, rows.nodes.items[i]));
-            IPRO_PUSH(stats.row, ipro_text(ensemble->groups.items[group].label));
-            add_row(&stats, grouped.cells + start, grouped.values + start, count);
-        }
+        add_rows(&stats, ipro_node_path(&rows, table, ensemble, rows.nodes.items[i]), &grouped);
     }
     if (options->has_plots) {
         ipro_plot_spread(table, ensemble, options);

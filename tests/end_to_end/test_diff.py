@@ -148,8 +148,9 @@ def test_figures_that_do_not_add_up_are_gated_one_by_one(ipro):
     assert "nothing has a value" in refusal(ipro, "diff", "a", "b", *GATE)
 
 
-def test_less_of_a_rate_is_worse(ipro):
-    how = {"metric": "avg#inclusive#items_per_second", "noise": 0.002}
+@pytest.mark.parametrize("name", ["items_per_second", "Mean Bandwidth (GiB per sec.)", "GB/s"])
+def test_less_of_a_rate_is_worse(ipro, name):
+    how = {"metric": f"avg#inclusive#{name}", "noise": 0.002}
     assert compare(ipro, {"copy": 100}, {"copy": 80}, *GATE, status=3, **how)["rows"][0]["status"] == "worse"
     assert compare(ipro, {"copy": 100}, {"copy": 120}, *GATE, **how)["rows"][0]["status"] == "better"
 
@@ -177,3 +178,61 @@ def test_a_program_that_waits_longer_fails_by_its_wall_time(ipro):
     assert meta["wall_after"] >= 1.5
     assert answer(ipro, "diff", "a", "a", *GATE)["meta"]["wall_change"] == 0
     assert answer(ipro, "diff", "a", "b", "--metric", "cpu_time")["meta"]["wall_change"] is None
+
+
+def test_a_clean_run_has_leaked_nothing_and_an_unscanned_one_has_no_figure(ipro):
+    (ipro.folder / "leak.c").write_text(
+        "#include <stdlib.h>\nvoid *volatile kept;\n"
+        "int main(int count, char **words) { free(malloc(8)); while (--count) kept = malloc(1000); kept = 0; }"
+    )
+    ipro.bare("gcc", "leak.c", "-o", "leak")
+    for side, words, mode in [
+        ("clean", [], "--heap"),
+        ("leaky", "abc", "--heap"),
+        ("sampled", "abc", "--heap=sampled"),
+    ]:
+        ipro.run("./leak", *words, flags=[mode])
+        (ipro.folder / "out.ipro").rename(ipro.folder / side)
+    leaks = ["--metric", "leaked_bytes"]
+    meta = answer(ipro, "diff", "clean", "leaky", *leaks, *GATE, status=3)["meta"]
+    assert (meta["before"], meta["after"]) == (0, 3000)
+    assert answer(ipro, "diff", "clean", "clean", *leaks, *GATE)["meta"]["outcome"] == "no-regression"
+    runs = answer(ipro, "ensemble", "clean", "leaky", "sampled", "--view", "runs", *leaks)["rows"]
+    assert [run["total"] for run in runs] == [0, 3000, None]
+    assert "no run has any heap_bytes" in refusal(ipro, "diff", "clean", "leaky", "--metric", "heap_bytes", *GATE)
+
+
+def test_a_filter_that_keeps_nothing_passes_no_gate(ipro):
+    compare(ipro, USUAL, {"main/solve": 100})
+    write_cali(ipro.folder / "c", {"main": 1}, (MEAN_TIME,))
+    assert f"no run has the metric '{OWN_TIME}' in c" in refusal(ipro, "diff", "a", "c", "--metric", OWN_TIME)
+    assert "no run has any" in refusal(ipro, "diff", "a", "b", "--function", "sovle", *GATE)
+    notes = answer(ipro, "diff", "a", "b", "--function", "output", *GATE)["meta"]["notes"]
+    assert f"Each of 5 runs, first b/0.cali, has no {OWN_TIME} in what was asked for." in notes
+
+
+def test_a_run_that_newly_fails_passes_no_gate(ipro):
+    for side, status in [("good", 0), ("bad", 7)]:
+        ipro.run("sh", "-c", f"exit {status}", status=status)
+        (ipro.folder / "out.ipro").rename(ipro.folder / side)
+    gate = ["--fail-above", "100000%"]
+    assert "the gate cannot pass: bad failed" in refusal(ipro, "diff", "good", "bad", *gate)
+    for words in [["good", "bad"], ["bad", "bad", *gate], ["bad", "good", *gate]]:
+        assert ipro("diff", *words).returncode == 0
+
+
+def test_sides_that_are_no_repeats_are_noticed(ipro):
+    for number, file in enumerate(["a/1", "a/2", "b/1"]):
+        write_cali(ipro.folder / file, {"main": 1 + number}, command=f"app {number}")
+    shutil.copy(ipro.folder / "b/1", ipro.folder / "a/3")
+    notes = " ".join(answer(ipro, "diff", "a", "b")["meta"]["notes"])
+    assert "The runs before are taken as repeats, but differ in command" in notes
+    assert ("The runs after" in notes, "1 run is on both sides" in notes) == (False, True)
+
+
+def test_a_pass_says_when_the_interval_reaches_above_the_gate(ipro):
+    for side, mean in [("a", 100), ("b", 104)]:
+        for step in range(-2, 3):
+            write_cali(ipro.folder / side / f"{step}.cali", {"main": mean + step / 2})
+    assert "That passes the gate of 5%, though the interval reaches" in ipro.output("diff", "a", "b", *GATE)
+    assert "No regression above 6%" in ipro.output("diff", "a", "b", "--fail-above", "6%")

@@ -97,7 +97,7 @@ def test_absent_is_null_and_not_zero(ipro, builds):
     assert set(stats_of(ipro, builds, "--intersect")) == {"main", "main/solve"}
     values = answer(ipro, "ensemble", builds, "--view", "values")["rows"]
     assert [row["value"] for row in values if row["path"] == ["main", "extra"]] == [4] * 4 + [None] * 4
-    extra = [row for row in answer(ipro, "ensemble", builds, "--view", "stats", "--group-by", "compiler")["rows"]][-1]
+    extra = answer(ipro, "ensemble", builds, "--view", "stats", "--group-by", "compiler")["rows"][-1]
     assert (extra["group"], extra["runs"], extra["mean"], extra["stddev"]) == ("gcc", 0, None, None)
 
 
@@ -159,6 +159,24 @@ def test_groups_and_their_speed_ups(ipro, builds):
     lines = [line.split() for line in ipro.output("ensemble", builds, "--group-by", "compiler").splitlines()]
     assert ["Path", "clang", "gcc", "Speed-up"] in lines
     assert ["solve", "120", "s", "60.5", "s", "1.99x"] in lines
+
+
+def test_a_speed_up_within_the_noise_is_said_to_be_and_a_negative_mean_has_none(ipro):
+    for size, costs in {1: [10, 12, 14], 2: [9, 11, 13], 3: [1, 2, 3], 4: [-30, -31, -32]}.items():
+        for cost in costs:
+            write_cali(ipro.folder / f"runs/{size}-{cost}.cali", {"main": cost}, size=size)
+    table = answer(ipro, "ensemble", "runs", "--group-by", "size")
+    assert table["meta"]["notes"] == ["For the whole run, the speed-up of size=2 is within the noise."]
+    assert [row["speedup"] for row in table["rows"][:4]] == [1, pytest.approx(12 / 11), 6, None]
+
+
+def test_people_see_the_statistics_of_the_wall_time_and_the_whole(ipro):
+    for number in [1, 2, 6]:
+        write_cali(ipro.folder / f"runs/{number}.cali", {"a": number, "b": 10}, wall_time=20 + number)
+    lines = [" ".join(line.split()) for line in ipro.output("ensemble", "runs", "--self").splitlines()]
+    assert lines[3].startswith("[wall time] 3 23.0 s 22.0 s 21.0 s 26.0 s")
+    assert lines[4].startswith("[whole run] 3 13.0 s 12.0 s 11.0 s 16.0 s")
+    assert "1e+300 s" in ipro.output("ensemble", write_cali(ipro.folder / "huge.cali", {"a": 1e300}))
 
 
 def test_strays_are_named_and_skipped(ipro, builds):
@@ -235,7 +253,7 @@ def test_real_runs_give_what_report_does_and_mix_with_foreign_files(ipro, marked
     assert [row["threads"] for row in answer(ipro, "ensemble", "runs", "--view", "runs")["rows"]] == ["x0", "x1"]
     write_cali(ipro.folder / "runs/2.cali", {"uneven": 100})
     assert stats_of(ipro, "runs", "--by", "region")["uneven"]["runs"] == 3
-    assert stats_of(ipro, "runs", "--by", "region", "--region", "nothing like it") == {}
+    assert "no run has any region_time" in refusal(ipro, "ensemble", "runs", "--by", "region", "--region", "no such")
 
 
 def test_the_result_does_not_depend_on_the_cores(ipro):
