@@ -56,7 +56,7 @@ static void show_progress(size_t done, size_t all)
     if (done == all && is_shown)
         fputs("\r\x1b[K", stderr);
     is_shown &= done < all;
-    if (done == all || now < next_time)
+    if (done >= all || now < next_time)
         return;
     char bar[BAR_WIDTH + 1] = "";
     memset(bar, '#', BAR_WIDTH * done / all);

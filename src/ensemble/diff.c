@@ -71,7 +71,8 @@ static struct ipro_evidence gather_evidence(struct weighing *weighing, ipro_id n
 {
     struct ipro_evidence evidence = {.grain = weighing->sample_weight, .assumed_noise = weighing->noise};
     struct ipro_grouped_cells *grouped = &weighing->grouped;
-    ipro_group_cells(grouped, weighing->ensemble, &weighing->view, node);
+    const struct ipro_ensemble_options view = weighing->view;
+    ipro_group_cells(grouped, weighing->ensemble, &view, node);
     for (int side = 0; side < IPRO_SIDES; side++) {
         struct ipro_moments *own = &evidence.sides[side];
         *own = ipro_moments_of(grouped->values + grouped->start[side], grouped->start[side + 1] - grouped->start[side]);

@@ -182,6 +182,20 @@ static void add_wall_time(const struct comparison *comparison)
     note_noise(comparison, "the wall time");
 }
 
+static void note_other_resources(struct ipro_table *table, const struct ipro_ensemble *ensemble)
+{
+    static const char *const keys[] = {"mpi_size", "mpi.world.size", "env.OMP_NUM_THREADS"};
+    bool differ = false;
+    for (size_t group = 1; group < ensemble->groups.count; group++)
+        for (size_t i = 0; i < IPRO_COUNT_OF(keys); i++) {
+            const struct ipro_metadata *first = fact_of(ensemble, 0, keys[i]), *own = fact_of(ensemble, group, keys[i]);
+            differ |= (first ? first->text : NULL) != (own ? own->text : NULL);
+        }
+    if (differ && ensemble->metrics[0].adds_up && ipro_shown_type(ensemble) == IPRO_COLUMN_SECONDS)
+        ipro_table_note(table, "The groups differ in ranks or threads, and a sum over those hides what more of them "
+                               "won; --view scaling shows that.");
+}
+
 int ipro_ensemble_groups(struct ipro_table *table, const struct ipro_ensemble *ensemble,
                          const struct ipro_ensemble_options *options, struct ipro_error *error)
 {
@@ -217,6 +231,7 @@ int ipro_ensemble_groups(struct ipro_table *table, const struct ipro_ensemble *e
         }
         if (options->has_plots)
             ipro_plot_group_curves(table, ensemble, options);
+        note_other_resources(table, ensemble);
         ipro_note_rare_paths(table, ensemble, &rows);
         ipro_add_ensemble_notes(table, ensemble, rows.left_out);
         ipro_grouped_cells_free(&grouped);

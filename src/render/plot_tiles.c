@@ -14,7 +14,7 @@ static void draw_tile(FILE *stream, const struct ipro_tile *tile, double left, d
     ipro_html_element(stream, "title", "", tile->tip);
     double strength = isnan(tile->heat) ? 0 : fmin(fabs(tile->heat), 1) * (tile->is_pale ? 0.15 : 0.75);
     const char *classes[] = {isnan(tile->heat) ? "absent" : "even", tile->heat > 0 ? "worse" : "better"};
-    for (int layer = 0; layer < 1 + (strength > 0); layer++)
+    for (int layer = 0; layer < (strength > 0 ? 2 : 1); layer++)
         fprintf(stream, "<rect class=\"%s\" x=\"%.2f\" y=\"%.0f\" width=\"%.2f\" height=\"%d\" fill-opacity=\"%.2f\"/>",
                 classes[layer], left, top, width > 3 ? width - 1 : width, ROW - 1, layer ? strength : 1);
 }

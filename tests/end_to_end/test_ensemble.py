@@ -170,6 +170,12 @@ def test_a_speed_up_within_the_noise_is_said_to_be_and_a_negative_mean_has_none(
     assert [row["speedup"] for row in table["rows"][:4]] == [1, pytest.approx(12 / 11), 6, None]
 
 
+def test_speed_ups_of_sums_over_more_ranks_point_to_the_view_scaling(ipro):
+    for ranks in [1, 2]:
+        write_cali(ipro.folder / f"runs/{ranks}.cali", {"main": 10}, **{"mpi.world.size": ranks})
+    assert "--view scaling" in answer(ipro, "ensemble", "runs", "--group-by", "mpi.world.size")["meta"]["notes"][0]
+
+
 def test_people_see_the_statistics_of_the_wall_time_and_the_whole(ipro):
     for number in [1, 2, 6]:
         write_cali(ipro.folder / f"runs/{number}.cali", {"a": number, "b": 10}, wall_time=20 + number)
