@@ -217,7 +217,8 @@ int ipro_ensemble_groups(struct ipro_table *table, const struct ipro_ensemble *e
         ipro_table_lead(table, "Means, and speed-ups against %s",
                         options->baseline ? options->baseline : title_of(&table->strings, ensemble, 0));
         add_wall_time(&comparison);
-        struct ipro_node_rows rows = ipro_node_rows(ensemble, options);
+        struct ipro_node_rows rows = comparison.is_side_by_side ? ipro_node_rows(ensemble, options)
+                                                                : ipro_node_rows_by_group(table, ensemble, options);
         struct ipro_grouped_cells grouped = {0};
         for (size_t i = !ensemble->metrics[0].adds_up; i <= rows.nodes.count; i++) {
             ipro_id node = i > 0 ? rows.nodes.items[i - 1] : 0;

@@ -9,7 +9,7 @@
 #include <string.h>
 
 enum { USUAL_ROWS = 40 };
-static const double least_telling_share = 0.001;
+static const double least_telling_share = 0.005;
 
 double ipro_shown_value(const struct ipro_ensemble *ensemble, const struct ipro_ensemble_options *options,
                         uint32_t cell)
@@ -107,19 +107,39 @@ ipro_node_list ipro_telling_nodes(const struct ipro_ensemble *ensemble, const st
 {
     struct ipro_ensemble_options own = *options;
     own.uses_self |= ensemble->metrics[0].adds_up;
-    double *weights = sum_by_node(ensemble, &own), all = 0;
+    double *weights = sum_by_node(ensemble, &own), most = 0;
     ipro_node_list nodes = {0};
     for (ipro_id node = 1; node < ensemble->nodes.count && !own.uses_self; node++)
         weights[ensemble->nodes.items[node].parent] -= weights[node];
     for (ipro_id node = 1; node < ensemble->nodes.count; node++)
-        all += fmax(weights[node], 0);
+        most = fmax(most, weights[node]);
     for (ipro_id node = 1; node < ensemble->nodes.count; node++)
-        if (weights[node] > (ensemble->metrics[0].adds_up ? least_telling_share * all : 0))
+        if (weights[node] > (ensemble->metrics[0].adds_up ? least_telling_share * most : 0))
             IPRO_PUSH(nodes, node);
     ipro_sort(nodes.items, nodes.count, sizeof *nodes.items, heaviest_first, weights);
     nodes.count = nodes.count < limit ? nodes.count : limit;
     free(weights);
     return nodes;
+}
+
+struct ipro_node_rows ipro_node_rows_by_group(struct ipro_table *table, const struct ipro_ensemble *ensemble,
+                                              const struct ipro_ensemble_options *options)
+{
+    struct ipro_node_rows rows = ipro_node_rows(ensemble, options);
+    size_t all = rows.nodes.count + rows.left_out, room = USUAL_ROWS / ensemble->groups.count;
+    if (!options->rows.abridged || options->rows.limit || ensemble->groups.count == 1 || all <= 2 * room)
+        return rows;
+    ipro_node_list nodes = ipro_telling_nodes(ensemble, options, room > 0 ? room : 1);
+    rows.nodes.count = 0;
+    for (size_t i = 0; i < nodes.count; i++) {
+        IPRO_PUSH(rows.nodes, nodes.items[i]);
+        rows.paths[nodes.items[i]] = ipro_table_add_path(table, 0, ensemble->nodes.items[nodes.items[i]].name);
+    }
+    rows.left_out = all - nodes.count;
+    if (!ensemble->is_of_functions)
+        ipro_table_lead(table, "Only the paths that cost most by themselves, each by its last name");
+    free(nodes.items);
+    return rows;
 }
 
 void ipro_node_rows_free(struct ipro_node_rows *rows)

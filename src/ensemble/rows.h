@@ -16,7 +16,10 @@ struct ipro_node_rows {
 
 /* For people, the dearest nodes and those above them. Never node 0. */
 struct ipro_node_rows ipro_node_rows(const struct ipro_ensemble *ensemble, const struct ipro_ensemble_options *options);
-/* The same by weights for each node, which it frees. One below 0 gets a row only to hold others. */
+/* For a table with a row for each node and group. People get a few nodes and no tree, if that would be too long. */
+struct ipro_node_rows ipro_node_rows_by_group(struct ipro_table *table, const struct ipro_ensemble *ensemble,
+                                              const struct ipro_ensemble_options *options);
+/* The first again, by weights for each node, which it frees. One below 0 gets a row only to hold others. */
 struct ipro_node_rows ipro_heaviest_rows(const struct ipro_ensemble *ensemble, double *weights, size_t limit);
 void ipro_node_rows_free(struct ipro_node_rows *rows);
 /* At most `limit` nodes that are worth a plot: those that cost most beyond their children. The caller frees `items`. */

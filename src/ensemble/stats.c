@@ -181,7 +181,7 @@ int ipro_ensemble_stats(struct ipro_table *table, const struct ipro_ensemble *en
     stats.paired[1] = stats.sorted + 2 * runs;
     stats.outlier_counts = ipro_alloc(runs, sizeof(size_t));
     begin(&stats);
-    struct ipro_node_rows rows = ipro_node_rows(ensemble, options);
+    struct ipro_node_rows rows = ipro_node_rows_by_group(table, ensemble, options);
     struct ipro_grouped_cells grouped = {0};
     if (options->rows.is_for_people && ensemble->metrics[0].adds_up)
         add_whole_runs(&stats, &grouped);

@@ -304,3 +304,11 @@ def test_the_pages_draw_their_plots_and_keep_text_as_text(ipro):
         widths = [float(it.get_attribute("width")) for it in tabs["diff"].page.locator(".even").all()]
         whole = answer(ipro, "diff", "runs/1", "runs/16")["meta"]
         assert widths[-1] / widths[0] == pytest.approx(50 / (whole["before"] + whole["after"]), rel=0.02)
+
+
+@pytest.mark.parametrize("view", ["groups", "stats"])
+def test_people_get_few_paths_of_many_groups(ipro, view):
+    for size in range(10):
+        write_cali(ipro.folder / f"runs/{size}.cali", {f"main/f{i}": 5000 - i + size for i in range(3000)}, size=size)
+    lines = ipro.output("ensemble", "runs", "--group-by", "size", "--view", view).splitlines()
+    assert [line.split()[0] for line in lines if line.startswith("f")] == [f"f{i // 10}" for i in range(40)]
