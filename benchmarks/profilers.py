@@ -62,7 +62,8 @@ def is_usable(profiler: Profiler) -> bool:
         return ctypes.util.find_library("profiler") is not None
     if not profiler.launcher or not shutil.which(profiler.launcher[0]):
         return not profiler.launcher
-    return subprocess.run([*profiler.launcher, "true"], capture_output=True).returncode == 0
+    # By its path, since heaptrack takes the bare name for the shell's builtin.
+    return subprocess.run([*profiler.launcher, "/bin/true"], capture_output=True).returncode == 0
 
 
 @functools.cache
