@@ -18,3 +18,10 @@ target_link_libraries(test_unwind PRIVATE PkgConfig::LIBUNWIND dl)
 
 add_executable(fuzz_readers EXCLUDE_FROM_ALL ../fuzz/readers.c)
 target_link_libraries(fuzz_readers PRIVATE ipro-core -fsanitize=fuzzer)
+add_executable(fuzz_languages EXCLUDE_FROM_ALL ../fuzz/languages.c)
+target_link_libraries(fuzz_languages PRIVATE ipro-core -fsanitize=fuzzer)
+# Not in the build that is linted: clang-tidy 14 misreads a file that is compiled twice.
+if(IPRO_SANITIZE)
+    target_sources(fuzz_languages PRIVATE ../../src/libipro/grammar.c ../../src/libipro/plan.c)
+    target_compile_options(fuzz_languages PRIVATE $<$<C_COMPILER_ID:Clang>:-fsanitize=fuzzer-no-link>)
+endif()
