@@ -117,12 +117,7 @@ static char *describe_imported(const struct ipro_selection *selection)
     if (!ipro_metric_adds_up(metric))
         ipro_append(&line, "", "each value is a %s, so none is added to another", metric->combine);
     else
-        ipro_append(&line, "", "%s in all",
-                    (type == IPRO_COLUMN_SECONDS ? ipro_show_seconds
-                     : type == IPRO_COLUMN_BYTES ? ipro_show_bytes
-                     : type == IPRO_COLUMN_COUNT ? ipro_show_count
-                                                 : ipro_show_amount)(whole)
-                        .text);
+        ipro_append(&line, "", "%s in all", ipro_show_typed(type, whole).text);
     if (selection->has_samples && strcmp(metric->name, IPRO_METRIC_SAMPLES) != 0)
         ipro_append(&line, ", ", "%s", ipro_show_counted(selection->whole.samples, "sample", "samples").text);
     return line;

@@ -51,6 +51,11 @@ static int finish_pattern(struct pattern *pattern, int result, struct ipro_error
     return result;
 }
 
+bool ipro_filter_narrows(const struct ipro_filter *filter)
+{
+    return filter->function || filter->process || filter->thread || filter->region || filter->has_rank;
+}
+
 static int choose_metric(struct ipro_selection *selection, struct ipro_error *error)
 {
     const struct ipro_profile *profile = selection->profile;

@@ -20,6 +20,9 @@ struct ipro_filter {
     bool by_region; /* puts regions above the stacks */
 };
 
+/* Whether it may leave any cost out. */
+bool ipro_filter_narrows(const struct ipro_filter *filter);
+
 struct ipro_selection {
     const struct ipro_profile *profile;
     struct ipro_filter filter;

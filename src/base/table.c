@@ -6,6 +6,24 @@
 #include <math.h>
 #include <string.h>
 
+struct ipro_quantity ipro_show_typed(enum ipro_column_type type, double number)
+{
+    switch (type) {
+    case IPRO_COLUMN_SECONDS:
+        return ipro_show_seconds(number);
+    case IPRO_COLUMN_BYTES:
+        return ipro_show_bytes(number);
+    case IPRO_COLUMN_COUNT:
+        return ipro_show_count(number);
+    case IPRO_COLUMN_SHARE:
+        return ipro_show_share(number);
+    case IPRO_COLUMN_CHANGE:
+        return ipro_show_change(number);
+    default:
+        return ipro_show_amount(number);
+    }
+}
+
 void ipro_table_init(struct ipro_table *table, const char *view, const struct ipro_column *columns, size_t count)
 {
     *table = (struct ipro_table){.view = view, .column_count = count, .indent = 1};

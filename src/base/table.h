@@ -5,6 +5,7 @@
 
 #include "base/set.h"
 #include "base/strings.h"
+#include "base/units.h"
 
 #include <stdbool.h>
 
@@ -25,6 +26,9 @@ enum ipro_column_type {
     IPRO_COLUMN_CHANGE, /* a fraction, with its sign */
     IPRO_COLUMN_RATIO,  /* so many times another */
 };
+
+/* For a type that base/units.h has a form for; any other is shown as an amount. */
+struct ipro_quantity ipro_show_typed(enum ipro_column_type type, double number);
 
 struct ipro_column {
     const char *key;   /* in JSON and CSV; NULL leaves the column out of them */

@@ -1,8 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 #include "base/text.h"
 
-#include "base/memory.h"
-
 #include <stdio.h>
 #include <string.h>
 
@@ -53,6 +51,15 @@ char *ipro_shell_quote(const char *word)
         end = *word == '\'' ? stpcpy(end, "'\\''") : mempcpy(end, word, 1);
     *end = '\'';
     return quoted;
+}
+
+void ipro_append_quoted(char **line, const ipro_word_list *words)
+{
+    for (size_t i = 0; i < words->count; i++) {
+        char *quoted = ipro_shell_quote(words->items[i]);
+        ipro_append(line, " ", "%s", quoted);
+        free(quoted);
+    }
 }
 
 bool ipro_starts_with(const char *text, const char *prefix)

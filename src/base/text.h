@@ -3,6 +3,8 @@
 #ifndef IPRO_BASE_TEXT_H
 #define IPRO_BASE_TEXT_H
 
+#include "base/memory.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -19,6 +21,10 @@ char *ipro_text_printable(const char *text);
 void ipro_write_json_text(FILE *stream, const char *text);
 /* As it must be typed in a shell. */
 char *ipro_shell_quote(const char *word);
+
+typedef IPRO_VECTOR(const char *) ipro_word_list;
+/* Adds each, quoted for a shell, to `*line`, which may be NULL. */
+void ipro_append_quoted(char **line, const ipro_word_list *words);
 
 bool ipro_starts_with(const char *text, const char *prefix);
 bool ipro_ends_with(const char *text, const char *suffix);

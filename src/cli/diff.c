@@ -59,8 +59,7 @@ static bool take_options(const struct ipro_arguments *arguments, const struct ip
         .threshold = usual_threshold,
         .noise = NAN,
         .gates_only_whole = *(const bool *)ipro_option_choice(arguments, &gate),
-        .compares_wall_time = !filter->metric && !filter->function && !filter->process && !filter->thread &&
-                              !filter->region && !filter->has_rank,
+        .compares_wall_time = !filter->metric && !ipro_filter_narrows(filter),
     };
     if (ipro_option_value(arguments, &self) && ipro_option_value(arguments, &total))
         return !ipro_usage_error(arguments->command, NULL, "give %s or %s, and not both", self.name, total.name);

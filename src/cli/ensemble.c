@@ -8,7 +8,7 @@
 
 #include <math.h>
 
-enum { MOST_SECTIONS = 5 };
+enum { MOST_SECTIONS = 4 };
 
 static struct ipro_choice view_choice(size_t index)
 {

@@ -5,10 +5,10 @@
 #include "base/units.h"
 #include "render/html.h"
 #include "render/render.h"
+#include "spool/counter.h"
 
 #include <limits.h>
 #include <string.h>
-#include <time.h>
 #include <unistd.h>
 
 enum { BAR_WIDTH = 24 };
@@ -49,9 +49,7 @@ static void show_progress(size_t done, size_t all)
 {
     static double next_time;
     static bool is_shown;
-    struct timespec clock;
-    clock_gettime(CLOCK_MONOTONIC, &clock);
-    double now = (double)clock.tv_sec + (double)clock.tv_nsec / 1e9;
+    double now = (double)ipro_monotonic_ns() / 1e9;
     next_time = done == 1 ? now + seconds_before_progress : next_time;
     if (done == all && is_shown)
         fputs("\r\x1b[K", stderr);

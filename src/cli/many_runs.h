@@ -3,12 +3,11 @@
 #ifndef IPRO_CLI_MANY_RUNS_H
 #define IPRO_CLI_MANY_RUNS_H
 
+#include "base/text.h"
 #include "cli/shared.h"
 #include "ensemble/load.h"
 
 extern const struct ipro_option ipro_option_by, ipro_option_where;
-
-typedef IPRO_VECTOR(const char *) ipro_word_list;
 
 /* The values of every use of an option, split at commas. The texts go into `strings`. */
 ipro_word_list ipro_option_words(const struct ipro_arguments *arguments, const struct ipro_option *option,

@@ -122,11 +122,7 @@ static int report(const struct ipro_arguments *arguments, const struct ipro_swee
         IPRO_PUSH(words, format);
     }
     char *line = NULL;
-    for (size_t i = 0; i < words.count; i++) {
-        char *quoted = ipro_shell_quote(words.items[i]);
-        ipro_append(&line, " ", "%s", quoted);
-        free(quoted);
-    }
+    ipro_append_quoted(&line, &words);
     ipro_say(stderr, "Report: ipro ensemble %s", line);
     IPRO_PUSH(words, NULL);
     int status = ipro_command_main(&ipro_command_ensemble, (char **)words.items, arguments->own_argv);

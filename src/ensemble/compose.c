@@ -121,20 +121,20 @@ static bool is_dropped_copy(struct ipro_composer *composer, const struct ipro_re
 static void explain_lack(struct ipro_composer *composer, const struct ipro_read_run *read)
 {
     const char *wanted = composer->loading->filter.metric;
-    char *names = NULL;
-    struct ipro_guess guess = {.typed = wanted};
-    for (size_t id = 1; wanted && id < read->profile.metrics.count; id++)
-        ipro_append(&names, ", ", "%s", read->profile.metrics.items[id].name);
-    if (wanted)
-        ipro_guess_metric(&guess, &read->profile);
-    if (wanted)
-        ipro_error_set(&composer->lack, 0, NULL, "no run has the metric '%s'", wanted);
-    else
+    if (!wanted) {
         ipro_error_set(&composer->lack, 0, "mark some with IPRO_BEGIN and IPRO_END, or use --by path",
                        "no run has regions");
+        return;
+    }
+    char *names = NULL;
+    struct ipro_guess guess = {.typed = wanted};
+    for (size_t id = 1; id < read->profile.metrics.count; id++)
+        ipro_append(&names, ", ", "%s", read->profile.metrics.items[id].name);
+    ipro_guess_metric(&guess, &read->profile);
+    ipro_error_set(&composer->lack, 0, NULL, "no run has the metric '%s'", wanted);
     if (guess.best)
         ipro_error_advise(&composer->lack, "did you mean '%s'? %s has: %s", guess.best, read->file, names);
-    else if (wanted)
+    else
         ipro_error_advise(&composer->lack, "%s has: %s", read->file, names ? names : "none");
     free(names);
 }

@@ -54,15 +54,13 @@ static double sample_weight_of(const struct ipro_ensemble *ensemble)
 }
 
 /* That which a sampled heap records for its estimates. */
-static double recorded_variance(const struct weighing *weighing, ipro_id node, int side)
+static double recorded_variance(const struct weighing *weighing, int side)
 {
     const struct ipro_grouped_cells *grouped = &weighing->grouped;
+    const struct ipro_ensemble_metric *variance = &weighing->ensemble->metrics[IPRO_DIFF_VARIANCE];
     double sum = 0;
-    for (size_t i = grouped->start[side]; i < grouped->start[side + 1]; i++) {
-        const struct ipro_figure *figure =
-            &weighing->ensemble->metrics[IPRO_DIFF_VARIANCE].figures.items[grouped->cells[i]];
-        sum += fmax(weighing->view.uses_self && node ? figure->self : figure->total, 0);
-    }
+    for (size_t i = grouped->start[side]; i < grouped->start[side + 1]; i++)
+        sum += fmax(ipro_cell_value(weighing->ensemble, &weighing->view, variance, grouped->cells[i]), 0);
     return sum > 0 ? sum / weighing->wholes[side].count : 0;
 }
 
@@ -75,7 +73,7 @@ static struct ipro_evidence gather_evidence(struct weighing *weighing, ipro_id n
     ipro_group_cells(grouped, weighing->ensemble, &view, node);
     for (int side = 0; side < IPRO_SIDES; side++) {
         struct ipro_moments *own = &evidence.sides[side];
-        *own = ipro_moments_of(grouped->values + grouped->start[side], grouped->start[side + 1] - grouped->start[side]);
+        *own = ipro_group_moments(grouped, (size_t)side);
         is_in[side] = own->count > 0;
         if (!is_in[side] && weighing->ensemble->metrics[0].adds_up && weighing->wholes[side].count > 0)
             *own = (struct ipro_moments){weighing->wholes[side].count, 0, 0};
@@ -83,7 +81,7 @@ static struct ipro_evidence gather_evidence(struct weighing *weighing, ipro_id n
             ipro_moments_add(own, 0);
         double rest = node ? fmax(1 - own->mean / weighing->wholes[side].mean, 0) : 0;
         evidence.sampling_variance[side] =
-            fmax(weighing->sample_weight * own->mean * rest, 0) + recorded_variance(weighing, node, side);
+            fmax(weighing->sample_weight * own->mean * rest, 0) + recorded_variance(weighing, side);
     }
     return evidence;
 }

@@ -211,12 +211,9 @@ static void note_mixed_sides(struct ipro_table *table, const struct ipro_ensembl
         const struct ipro_run *runs = &ensemble->runs.items[group->first_run];
         char *found = NULL;
         for (size_t i = 0; i < IPRO_COUNT_OF(keys); i++) {
-            const struct ipro_metadata *first = ipro_run_fact(runs, keys[i]);
             bool varies = false;
-            for (size_t run = 1; run < group->runs && !varies; run++) {
-                const struct ipro_metadata *own = ipro_run_fact(&runs[run], keys[i]);
-                varies = (first ? first->text : NULL) != (own ? own->text : NULL);
-            }
+            for (size_t run = 1; run < group->runs && !varies; run++)
+                varies = ipro_runs_differ_in(runs, &runs[run], keys[i]);
             if (varies)
                 ipro_append(&found, ", ", "%s", keys[i]);
         }

@@ -62,6 +62,12 @@ const struct ipro_metadata *ipro_run_fact(const struct ipro_run *run, const char
     return NULL;
 }
 
+bool ipro_runs_differ_in(const struct ipro_run *one, const struct ipro_run *other, const char *key)
+{
+    const struct ipro_metadata *left = ipro_run_fact(one, key), *right = ipro_run_fact(other, key);
+    return (left ? left->text : NULL) != (right ? right->text : NULL);
+}
+
 double ipro_run_number(const struct ipro_run *run, const char *key)
 {
     const struct ipro_metadata *fact = ipro_run_fact(run, key);

@@ -14,6 +14,8 @@ double ipro_number_in(const char *text);
 void ipro_take_facts(struct ipro_run *run, struct ipro_strings *strings, const struct ipro_profile *profile);
 /* NULL if the run has none. The key may start with "user.". */
 const struct ipro_metadata *ipro_run_fact(const struct ipro_run *run, const char *key);
+/* Also if only one of them has the key. */
+bool ipro_runs_differ_in(const struct ipro_run *one, const struct ipro_run *other, const char *key);
 /* NAN if the run has none, or it is no number. */
 double ipro_run_number(const struct ipro_run *run, const char *key);
 /* The same with an error that names the run, or a key that may have been meant. */

@@ -22,18 +22,17 @@ struct comparison {
     bool is_side_by_side;
 };
 
-static const struct ipro_metadata *fact_of(const struct ipro_ensemble *ensemble, size_t group, const char *key)
+static const struct ipro_run *first_run_of(const struct ipro_ensemble *ensemble, size_t group)
 {
-    return ipro_run_fact(&ensemble->runs.items[ensemble->groups.items[group].first_run], key);
+    return &ensemble->runs.items[ensemble->groups.items[group].first_run];
 }
 
 static bool differ_only_in(const struct ipro_ensemble *ensemble, size_t one, size_t other, const char *key)
 {
     for (size_t i = 0; i < ensemble->group_keys.count; i++) {
-        const struct ipro_metadata *left = fact_of(ensemble, one, ensemble->group_keys.items[i]),
-                                   *right = fact_of(ensemble, other, ensemble->group_keys.items[i]);
-        if (strcmp(ensemble->group_keys.items[i], key) != 0 &&
-            (left ? left->text : NULL) != (right ? right->text : NULL))
+        const char *own = ensemble->group_keys.items[i];
+        if (strcmp(own, key) != 0 &&
+            ipro_runs_differ_in(first_run_of(ensemble, one), first_run_of(ensemble, other), own))
             return false;
     }
     return true;
@@ -48,8 +47,7 @@ static size_t pair_by_condition(const struct comparison *comparison, const char 
     size_t paired = 0;
     bool is_valid = ipro_condition_parse(&condition, text, &ignored) == 0;
     for (size_t base = ensemble->groups.count; is_valid && base-- > 0;) {
-        if (ipro_condition_test(&condition, &ensemble->runs.items[ensemble->groups.items[base].first_run], &ignored) !=
-            1)
+        if (ipro_condition_test(&condition, first_run_of(ensemble, base), &ignored) != 1)
             continue;
         for (size_t group = 0; group < ensemble->groups.count; group++) {
             if (differ_only_in(ensemble, group, base, condition.key)) {
@@ -187,10 +185,8 @@ static void note_other_resources(struct ipro_table *table, const struct ipro_ens
     static const char *const keys[] = {"mpi_size", "mpi.world.size", "env.OMP_NUM_THREADS"};
     bool differ = false;
     for (size_t group = 1; group < ensemble->groups.count; group++)
-        for (size_t i = 0; i < IPRO_COUNT_OF(keys); i++) {
-            const struct ipro_metadata *first = fact_of(ensemble, 0, keys[i]), *own = fact_of(ensemble, group, keys[i]);
-            differ |= (first ? first->text : NULL) != (own ? own->text : NULL);
-        }
+        for (size_t i = 0; i < IPRO_COUNT_OF(keys); i++)
+            differ |= ipro_runs_differ_in(first_run_of(ensemble, 0), first_run_of(ensemble, group), keys[i]);
     if (differ && ensemble->metrics[0].adds_up && ipro_shown_type(ensemble) == IPRO_COLUMN_SECONDS)
         ipro_table_note(table, "The groups differ in ranks or threads, and a sum over those hides what more of them "
                                "won; --view scaling shows that.");
@@ -224,8 +220,7 @@ int ipro_ensemble_groups(struct ipro_table *table, const struct ipro_ensemble *e
             ipro_id node = i > 0 ? rows.nodes.items[i - 1] : 0;
             ipro_group_cells(&grouped, ensemble, options, node);
             for (size_t group = 0; group < groups; group++)
-                comparison.moments[group] = ipro_moments_of(grouped.values + grouped.start[group],
-                                                            grouped.start[group + 1] - grouped.start[group]);
+                comparison.moments[group] = ipro_group_moments(&grouped, group);
             add_rows(&comparison, ipro_node_path(&rows, table, ensemble, node), ipro_shown_is_rate(ensemble));
             if (node == 0)
                 note_noise(&comparison, "the whole run");

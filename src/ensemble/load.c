@@ -104,14 +104,9 @@ static bool has_value(const struct ipro_profile *profile, const struct ipro_metr
     return false;
 }
 
-static bool narrows(const struct ipro_filter *filter)
-{
-    return filter->function || filter->process || filter->thread || filter->region || filter->has_rank;
-}
-
 static int apply_filter(struct ipro_profile *profile, struct ipro_filter filter, struct ipro_error *error)
 {
-    if (!narrows(&filter) && !filter.by_region)
+    if (!ipro_filter_narrows(&filter) && !filter.by_region)
         return 0;
     struct ipro_selection selection;
     filter.metric = NULL;
@@ -154,7 +149,8 @@ static struct reading *read_file(const struct loader *loader, const char *file)
     run->pop = pop_of(&run->profile, loading->model);
     ipro_run_tree_build(&run->tree, &run->profile, loading->kind, loader->metric_names, 1 + loading->more_count);
     const struct ipro_metric *shown = run->tree.metrics[0].metric;
-    run->is_empty = shown && !loading->is_for_scaling && (loading->filter.metric || narrows(&loading->filter)) &&
+    run->is_empty = shown && !loading->is_for_scaling &&
+                    (loading->filter.metric || ipro_filter_narrows(&loading->filter)) &&
                     (may_be_zero ? run->profile.values.count == 0 : !has_value(&run->profile, shown));
     return reading;
 }

@@ -194,8 +194,7 @@ void ipro_plot_group_curves(struct ipro_table *table, const struct ipro_ensemble
         const char *label = label_of(table, ensemble, nodes, i);
         ipro_group_cells(&grouped, ensemble, options, nodes.items[i]);
         for (size_t group = 0; group < ensemble->groups.count; group++) {
-            struct ipro_moments own =
-                ipro_moments_of(grouped.values + grouped.start[group], grouped.start[group + 1] - grouped.start[group]);
+            struct ipro_moments own = ipro_group_moments(&grouped, group);
             ipro_plot_add_point(
                 table, plot,
                 (struct ipro_curve_point){label, IPRO_CURVE_JOINED, ipro_number_in(ensemble->groups.items[group].label),

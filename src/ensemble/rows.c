@@ -11,11 +11,17 @@
 enum { USUAL_ROWS = 40 };
 static const double least_telling_share = 0.005;
 
+double ipro_cell_value(const struct ipro_ensemble *ensemble, const struct ipro_ensemble_options *options,
+                       const struct ipro_ensemble_metric *metric, uint32_t cell)
+{
+    const struct ipro_figure *figure = &metric->figures.items[cell];
+    return options->uses_self && ensemble->cells.items[cell].node ? figure->self : figure->total;
+}
+
 double ipro_shown_value(const struct ipro_ensemble *ensemble, const struct ipro_ensemble_options *options,
                         uint32_t cell)
 {
-    const struct ipro_figure *figure = &ensemble->metrics[0].figures.items[cell];
-    return options->uses_self && ensemble->cells.items[cell].node ? figure->self : figure->total;
+    return ipro_cell_value(ensemble, options, &ensemble->metrics[0], cell);
 }
 
 enum ipro_column_type ipro_shown_type(const struct ipro_ensemble *ensemble)
@@ -26,10 +32,7 @@ enum ipro_column_type ipro_shown_type(const struct ipro_ensemble *ensemble)
 
 struct ipro_quantity ipro_show_shown(const struct ipro_ensemble *ensemble, double value)
 {
-    enum ipro_column_type type = ipro_shown_type(ensemble);
-    return (type == IPRO_COLUMN_SECONDS ? ipro_show_seconds
-            : type == IPRO_COLUMN_BYTES ? ipro_show_bytes
-                                        : ipro_show_amount)(value);
+    return ipro_show_typed(ipro_shown_type(ensemble), value);
 }
 
 bool ipro_shown_is_rate(const struct ipro_ensemble *ensemble)
@@ -186,6 +189,11 @@ void ipro_group_cells(struct ipro_grouped_cells *grouped, const struct ipro_ense
         grouped->cells[place] = range.cells[i];
         grouped->values[place] = value;
     }
+}
+
+struct ipro_moments ipro_group_moments(const struct ipro_grouped_cells *grouped, size_t group)
+{
+    return ipro_moments_of(grouped->values + grouped->start[group], grouped->start[group + 1] - grouped->start[group]);
 }
 
 void ipro_grouped_cells_free(struct ipro_grouped_cells *grouped)

@@ -3,6 +3,7 @@
 #ifndef IPRO_ENSEMBLE_ROWS_H
 #define IPRO_ENSEMBLE_ROWS_H
 
+#include "base/sample.h"
 #include "base/units.h"
 #include "ensemble/views.h"
 
@@ -30,7 +31,10 @@ ipro_node_list ipro_telling_nodes(const struct ipro_ensemble *ensemble, const st
 struct ipro_cell ipro_node_path(struct ipro_node_rows *rows, struct ipro_table *table,
                                 const struct ipro_ensemble *ensemble, ipro_id node);
 
-/* Of the metric that is shown: its self or its total. */
+/* Its self or its total, as the options ask. */
+double ipro_cell_value(const struct ipro_ensemble *ensemble, const struct ipro_ensemble_options *options,
+                       const struct ipro_ensemble_metric *metric, uint32_t cell);
+/* The same, of the metric that is shown. */
 double ipro_shown_value(const struct ipro_ensemble *ensemble, const struct ipro_ensemble_options *options,
                         uint32_t cell);
 enum ipro_column_type ipro_shown_type(const struct ipro_ensemble *ensemble);
@@ -49,6 +53,7 @@ struct ipro_grouped_cells {
 
 void ipro_group_cells(struct ipro_grouped_cells *grouped, const struct ipro_ensemble *ensemble,
                       const struct ipro_ensemble_options *options, ipro_id node);
+struct ipro_moments ipro_group_moments(const struct ipro_grouped_cells *grouped, size_t group);
 void ipro_grouped_cells_free(struct ipro_grouped_cells *grouped);
 
 /* How much of each run's file name is a folder that all share. */

@@ -286,11 +286,7 @@ void ipro_describe_scaling(struct ipro_table *table, const struct ipro_scaling *
     }
     bool is_mixed = strong > 0 && strong < study->count;
     const char *mode = strong > 0 ? "strong" : "weak", *region = study->region ? study->region : IPRO_GLOBAL_REGION;
-    ipro_describe_ensemble(table, study->ensemble, study->options);
-    table->lead.count = 0; /* it speaks of totals, which have no part here */
-    for (size_t i = 0; i < table->meta.count; i++)
-        if (strcmp(table->meta.items[i].key, "cost") == 0)
-            table->meta.items[i].cell.text = "self";
+    ipro_add_ensemble_meta(table, study->ensemble, &(struct ipro_ensemble_options){.uses_self = true});
     ipro_table_add_meta(table, "region", ipro_text(region));
     ipro_table_add_meta(table, "mode", ipro_text(is_mixed ? "mixed" : mode));
     ipro_table_add_meta(table, "count", ipro_text(study->count_name));

@@ -83,10 +83,8 @@ static void add_correlations(struct stats *stats, const uint32_t *cells, const d
     static const char reason[] = "it takes two runs in which both metrics vary";
     size_t pairs = 0;
     for (size_t i = 0; i < count; i++) {
-        const struct ipro_figure *other = &stats->correlated->figures.items[cells[i]];
         stats->paired[0][pairs] = values[i];
-        stats->paired[1][pairs] =
-            stats->options->uses_self && stats->ensemble->cells.items[cells[i]].node ? other->self : other->total;
+        stats->paired[1][pairs] = ipro_cell_value(stats->ensemble, stats->options, stats->correlated, cells[i]);
         pairs += !!isfinite(stats->paired[1][pairs]);
     }
     IPRO_PUSH(stats->row, ipro_number_or(ipro_pearson(stats->paired[0], stats->paired[1], pairs), reason));

@@ -11,21 +11,16 @@ char *ipro_show_number(enum ipro_column_type type, double number)
 {
     switch (type) {
     case IPRO_COLUMN_SECONDS:
-        return ipro_format("%s", ipro_show_seconds(number).text);
     case IPRO_COLUMN_BYTES:
-        return ipro_format("%s", ipro_show_bytes(number).text);
     case IPRO_COLUMN_COUNT:
-        return ipro_format("%s", ipro_show_count(number).text);
     case IPRO_COLUMN_AMOUNT:
-        return ipro_format("%s", ipro_show_amount(number).text);
+    case IPRO_COLUMN_SHARE:
+    case IPRO_COLUMN_CHANGE:
+        return ipro_format("%s", ipro_show_typed(type, number).text);
     case IPRO_COLUMN_DECIMAL:
         return ipro_format("%.6f", number);
-    case IPRO_COLUMN_SHARE:
-        return ipro_format("%s", ipro_show_share(number).text);
     case IPRO_COLUMN_MARGIN: /* rounded up, so that it never claims too much */
         return ipro_format("±%.1f", ceil(number * 1000) / 10);
-    case IPRO_COLUMN_CHANGE:
-        return ipro_format("%s", ipro_show_change(number).text);
     case IPRO_COLUMN_RATIO:
         return ipro_format(fabs(number) >= 99.95   ? "%.0fx"
                            : fabs(number) >= 9.995 ? "%.1fx"

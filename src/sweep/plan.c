@@ -69,19 +69,10 @@ void ipro_sweep_plan_free(struct ipro_sweep_plan *plan)
     ipro_grid_free(&plan->grid);
 }
 
-static void append_quoted(char **line, const ipro_word_list *words)
-{
-    for (size_t i = 0; i < words->count; i++) {
-        char *quoted = ipro_shell_quote(words->items[i]);
-        ipro_append(line, " ", "%s", quoted);
-        free(quoted);
-    }
-}
-
 static void append_part(char **recipe, const char *title, const ipro_word_list *words)
 {
     char *line = NULL;
-    append_quoted(&line, words);
+    ipro_append_quoted(&line, words);
     char *one_line = ipro_text_printable(line ? line : "(none)");
     ipro_append(recipe, "", "%s %s\n", title, one_line);
     free(one_line);
@@ -132,9 +123,9 @@ struct ipro_planned_run ipro_sweep_plan_run(const struct ipro_sweep_plan *plan, 
 char *ipro_planned_run_line(const struct ipro_planned_run *run)
 {
     char *line = run->environment.count > 0 ? ipro_format("env") : NULL;
-    append_quoted(&line, &run->environment);
+    ipro_append_quoted(&line, &run->environment);
     ipro_append(&line, " ", "ipro run");
-    append_quoted(&line, &run->arguments);
+    ipro_append_quoted(&line, &run->arguments);
     return line;
 }
 

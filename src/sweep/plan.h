@@ -3,9 +3,8 @@
 #ifndef IPRO_SWEEP_PLAN_H
 #define IPRO_SWEEP_PLAN_H
 
+#include "base/text.h"
 #include "sweep/grid.h"
-
-typedef IPRO_VECTOR(const char *) ipro_word_list;
 
 /* Starts zeroed. Its texts live in the grid's strings, or outlive it. */
 struct ipro_sweep_plan {

@@ -140,7 +140,7 @@ void ipro_study_init(struct ipro_study *study, const struct ipro_selection *sele
     *study = (struct ipro_study){
         .selection = selection,
         .profile = profile,
-        .is_filtered = filter->function || filter->process || filter->thread || filter->region || filter->has_rank,
+        .is_filtered = ipro_filter_narrows(filter),
         .job = ipro_pop_load(profile),
         .roles = ipro_find_roles(profile),
         .loads = ipro_alloc(profile->locations.count, sizeof *study->loads),
