@@ -130,3 +130,12 @@ class Ipro:
         for folder in (self.folder, self.spools):
             os.chown(folder, NOBODY, NOBODY)
         return {"user": NOBODY, "group": NOBODY, "extra_groups": []}
+
+
+def shown_on(controller):
+    """All that was written to a pseudo-terminal whose other end is closed."""
+    shown = b""
+    with contextlib.suppress(OSError), open(controller, "rb", buffering=0) as screen:  # EIO is its end
+        while part := screen.read(4096):
+            shown += part
+    return shown.decode()

@@ -10,7 +10,7 @@ import signal
 import sqlite3
 
 import pytest
-from harness import wait_until
+from harness import shown_on, wait_until
 from test_parallel import SETTINGS
 
 # Notes each of its runs in the file `seen`.
@@ -264,10 +264,6 @@ def test_a_terminal_gets_a_bar_that_fits_and_is_wiped(ipro):
     controller, terminal = pty.openpty()
     sweep(ipro, "--param", "pause=0.1", "--repeats", "2", "sleep", "{pause}", stderr=terminal, env={"COLUMNS": "60"})
     os.close(terminal)
-    shown = b""
-    with contextlib.suppress(OSError), open(controller, "rb", buffering=0) as screen:  # EIO is its end
-        while part := screen.read(4096):
-            shown += part
-    bars = re.findall("\r([^\r\x1b]*)\x1b\\[K", shown.decode())
+    bars = re.findall("\r([^\r\x1b]*)\x1b\\[K", shown_on(controller))
     assert re.fullmatch(r"\[#{10}\.{10}\] Run 2 of 2, about \d+ s left: pause=.*", bars[-2])
     assert (max(map(len, bars)), bars[-1]) == (59, "")
