@@ -48,7 +48,7 @@ def in_a_quiet_moment(test):
     @functools.wraps(test)
     def best_of_four(*arguments, **options):
         for _ in range(3):
-            with contextlib.suppress(AssertionError):
+            with contextlib.suppress(AssertionError, LookupError, TypeError):  # a figure may be missing or null
                 return test(*arguments, **options)
         return test(*arguments, **options)
 

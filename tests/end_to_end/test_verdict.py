@@ -195,7 +195,9 @@ def test_a_busy_machine_is_not_the_programs_fault(ipro, build):
         ipro.spawn(*pinned, "sh", "-c", "while :; do :; done")
     profile = ipro.run(*pinned, build("ailments.c"), "hot_spot", "cured")
     ipro.end_started_processes()
-    assert [(row["rule"], row["gain"] > 0.9) for row in profile.rows("verdict")] == [("hot-spot", True)]
+    verdict = verdict_of(profile)
+    assert list(verdict) == ["hot-spot"]
+    assert verdict["hot-spot"]["gain"] > 0.9
     assert profile.meta("verdict")["queue_share"] > 0.5
     assert "is the machine busy?" in profile.summary
 
@@ -354,6 +356,21 @@ def test_a_launchers_queueing_is_not_that_of_its_short_children(script, ipro):
     )
     assert profile.meta("verdict")["queue_share"] > 0
     assert "oversubscription" not in verdict_of(profile)
+
+
+def test_one_tick_in_the_kernel_is_not_system_time(ipro, build):
+    """As seen of a program that reads its CPU clock on a shared core: the one tick that met it took all of its time."""
+    profile = edited(
+        ipro.run(build("ailments.c"), "hot_spot", flags=["--rate", "10"]),
+        ipro,
+        """UPDATE metadata SET number = 250 WHERE key = 'rate_hz';
+           UPDATE metadata SET number = 0.5 WHERE key = 'system_time';
+           UPDATE metadata SET number = 1.5 WHERE key = 'wall_time';
+           UPDATE schedules SET queue_time = 2 * cpu_time, system_time = cpu_time""",
+    )
+    verdict = verdict_of(profile)
+    assert "system-time" not in verdict
+    assert "between the kernel's ticks" in verdict["few-samples"]["advice"]
 
 
 def test_cpu_time_without_samples_is_not_waiting(script, ipro):

@@ -9,13 +9,6 @@
 
 static bool is_cured;
 
-static inline double seconds_of(clockid_t clock)
-{
-    struct timespec time;
-    clock_gettime(clock, &time);
-    return (double)time.tv_sec + (double)time.tv_nsec / 1e9;
-}
-
 static inline double now(void)
 {
     return seconds_of(CLOCK_MONOTONIC);

@@ -15,16 +15,29 @@
 #define WHOLE __attribute__((noipa, optimize("no-optimize-sibling-calls")))
 #endif
 
+static inline double seconds_of(clockid_t clock)
+{
+    struct timespec time;
+    clock_gettime(clock, &time);
+    return (double)time.tv_sec + (double)time.tv_nsec / 1e9;
+}
+
 static inline double cpu_seconds(void)
 {
-    struct timespec now;
-    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
-    return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
+    return seconds_of(CLOCK_THREAD_CPUTIME_ID);
 }
+
+/* Repeats a statement until the thread has had that much CPU time. Reading the CPU clock lets the kernel switch
+ * threads, so on a shared core one that keeps reading it may meet no tick. The wall clock, which is never behind, says
+ * when to. */
+#define UNTIL_CPU_SECONDS(goal) \
+    for (double cpu_goal = (goal), cpu_left; (cpu_left = cpu_goal - cpu_seconds()) > 0;) \
+        for (double wall_goal = seconds_of(CLOCK_MONOTONIC) + cpu_left; cpu_left > 0; \
+             cpu_left = wall_goal - seconds_of(CLOCK_MONOTONIC))
 
 /* A macro, so that the time is the enclosing function's own. */
 #define BURN(seconds) \
-    for (double burn_until = cpu_seconds() + (seconds); cpu_seconds() < burn_until;) \
+    UNTIL_CPU_SECONDS (cpu_seconds() + (seconds)) \
         for (unsigned burn_turn = 0; burn_turn < 300000; burn_turn++) \
     __asm__ volatile("")
 

@@ -44,7 +44,8 @@ WHOLE static void thrower(int depth)
 WHOLE static void throw_and_catch()
 {
     long thrown = 0, caught = 0;
-    for (double until = cpu_seconds() + 0.4; cpu_seconds() < until; thrown++) {
+    UNTIL_CPU_SECONDS (cpu_seconds() + 0.4) {
+        thrown++;
         try {
             thrower(10);
         } catch (const std::runtime_error &) {

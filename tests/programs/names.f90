@@ -16,7 +16,7 @@ subroutine spin()
   now = start
   total = 0
   do while (now < start + 0.15)
-    do i = 1, 100000
+    do i = 1, 10000000
       total = total + 1
     end do
     call cpu_time(now)

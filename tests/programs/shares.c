@@ -161,7 +161,7 @@ WHOLE static void wander(unsigned depth, unsigned *seed)
 WHOLE static void endless_variety(void)
 {
     unsigned seed = 1;
-    while (cpu_seconds() < 4)
+    UNTIL_CPU_SECONDS (4)
         wander(400, &seed);
     large();
     char line[256];

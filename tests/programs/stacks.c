@@ -82,14 +82,14 @@ WHOLE static void realigned(void)
 WHOLE static void vdso(void)
 {
     struct timespec now;
-    while (cpu_seconds() < 0.2)
+    UNTIL_CPU_SECONDS (0.2)
         for (int i = 0; i < 10000; i++)
             clock_gettime(CLOCK_MONOTONIC, &now);
 }
 
 WHOLE static void plt(void)
 {
-    while (cpu_seconds() < 0.5)
+    UNTIL_CPU_SECONDS (0.5)
         for (long i = 0; i < 100000; i++)
             __asm__ volatile("" : : "r"(labs(i))); /* built with -fno-builtin */
 }

@@ -327,7 +327,7 @@ static int count_object(struct dl_phdr_info *info, size_t size, void *count)
 static void *storm(void *library)
 {
     size_t count = 0;
-    while (cpu_seconds() < 0.25) {
+    UNTIL_CPU_SECONDS (0.25) {
         void *handle = dlopen(library, RTLD_NOW), *volatile block = malloc(1 + count % 200000);
         CHECK(handle);
         ((void (*)(double))dlsym(handle, "plugin_run"))(0);

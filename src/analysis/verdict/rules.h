@@ -37,6 +37,7 @@ enum ipro_need {
     IPRO_NEEDS_SAMPLES = 1 << 3,
     IPRO_NEEDS_SCHEDULES = 1 << 4,
     IPRO_NEEDS_LEAK_SCAN = 1 << 5,
+    IPRO_NEEDS_TICKS = 1 << 6, /* by which the kernel tells its own time from the program's */
 };
 
 struct ipro_rule {

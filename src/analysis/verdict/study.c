@@ -5,6 +5,7 @@
 #include "profile/imported.h"
 
 #include <math.h>
+#include <string.h>
 
 /* A thread that was seen for less than this says little of how it queued later. */
 static const double telling_cpu_seconds = 0.02;
@@ -133,6 +134,16 @@ static double find_own_share(struct ipro_study *study)
     return study->loads[busiest->location].own / study->elapsed;
 }
 
+/* On a shared core, a thread that yields or reads its CPU clock can lose the core before each tick. */
+static bool has_missed_ticks(const struct ipro_study *study)
+{
+    const double slowest_tick_hz = 100, least_samples_due = 8;
+    const char *clock = ipro_profile_text(study->profile, "clock");
+    double due = study->busy * fmin(ipro_profile_number(study->profile, "rate_hz"), slowest_tick_hz);
+    return clock && strcmp(clock, "timer") == 0 && !study->is_filtered && study->stretch > ipro_crowded_stretch &&
+           due >= least_samples_due * ipro_profile_number(study->profile, "threads") && study->samples < due / 2;
+}
+
 void ipro_study_init(struct ipro_study *study, const struct ipro_selection *selection)
 {
     const struct ipro_profile *profile = selection->profile;
@@ -151,6 +162,7 @@ void ipro_study_init(struct ipro_study *study, const struct ipro_selection *sele
     choose_elapsed(study);
     find_stretches(study);
     gather_work(study);
+    study->missed_ticks = has_missed_ticks(study);
     study->own_share = fmin(fmax(find_own_share(study), 0), 0.95);
 }
 

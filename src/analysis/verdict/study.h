@@ -7,6 +7,8 @@
 #include "analysis/verdict/roles.h"
 #include "profile/pop.h"
 
+static const double ipro_crowded_stretch = 1.25;
+
 /* CPU time outside MPI's calls and OpenMP's waits. */
 struct ipro_work {
     double seconds;
@@ -36,6 +38,7 @@ struct ipro_study {
     double unsampled;
     double samples;
     double stretch;                     /* of all threads together */
+    bool missed_ticks;                  /* its threads mostly ran between the kernel's ticks */
     double own_share;                   /* of `elapsed`, what ipro's own work took */
     struct ipro_stack_role *roles;      /* by stack */
     struct ipro_thread_load *loads;     /* by location */

@@ -30,6 +30,8 @@ bool ipro_judge_few_samples(const struct ipro_study *study, struct ipro_finding 
         finding->advice = "Link the program dynamically and run it without setuid; --view processes names it.";
     else if (study->selection->is_imported && !study->is_filtered)
         finding->advice = "Record a longer run, or sample more often.";
+    else if (study->missed_ticks)
+        finding->advice = "It shared its core and ran between the kernel's ticks: use --clock perf, or a free core.";
     else if (has_too_few && study->is_filtered)
         finding->advice = "Widen the filter, or give that part a few seconds of work.";
     else if (has_too_few && study->busy < 0.5)

@@ -10,7 +10,7 @@
 #include <string.h>
 
 enum { BRIEF_FINDINGS = 3 };
-static const double crowded_stretch = 1.25, noticeable_own_share = 0.05;
+static const double noticeable_own_share = 0.05;
 /* Sharing out what one of two threads does alone wins a half of it. */
 static const double least_explained_share = 1.0 / 3;
 
@@ -46,6 +46,8 @@ static const char *obstacle_to(const struct ipro_study *study, unsigned needs)
         return "the times are Valgrind's";
     if (needs & IPRO_NEEDS_TIMES && isnan(study->elapsed + ipro_profile_number(profile, "system_time")))
         return "ipro did not see the run end";
+    if (needs & IPRO_NEEDS_TICKS && study->missed_ticks)
+        return "the kernel's tick seldom met the program";
     if (needs & IPRO_NEEDS_SAMPLES && study->samples < IPRO_ENOUGH_SAMPLES)
         return "there are too few samples";
     if (needs & IPRO_NEEDS_SCHEDULES && profile->schedules.count <= 1)
@@ -84,7 +86,7 @@ static int greatest_gain_first(const void *left_item, const void *right_item, vo
 static bool explains(const struct ipro_study *study, const struct ranked *cause, const struct ipro_finding *symptom)
 {
     const struct ipro_profile *profile = study->profile;
-    if (!cause->rule->heats_its_place || (cause->rule->needs_free_cores && study->stretch > crowded_stretch))
+    if (!cause->rule->heats_its_place || (cause->rule->needs_free_cores && study->stretch > ipro_crowded_stretch))
         return false;
     const struct ipro_frame *one = &profile->frames.items[profile->stacks.items[cause->finding.place.stack].frame],
                             *other = &profile->frames.items[profile->stacks.items[symptom->place.stack].frame];
@@ -146,7 +148,7 @@ static void add_row(struct ipro_table *table, const struct ipro_study *study, co
     const char *no_gain = finding->no_gain ? finding->no_gain : why_no_elapsed_time(study);
     const char *where = describe_place(study, finding, ipro_source_cell(table, file, frame->line).text);
     const char *advice = finding->advice;
-    if (ranked->rule->needs_free_cores && study->stretch > crowded_stretch)
+    if (ranked->rule->needs_free_cores && study->stretch > ipro_crowded_stretch)
         advice = ipro_finding_text(finding, "First repeat the run with a free core for each thread. If this stays: %s",
                                    advice);
     ipro_table_add_row(
@@ -192,7 +194,7 @@ static void describe_basis(struct ipro_table *table, const struct ipro_study *st
 
 static void note_distortions(struct ipro_table *table, const struct ipro_study *study, bool is_crowding_explained)
 {
-    if (study->stretch > crowded_stretch && study->samples >= IPRO_ENOUGH_SAMPLES && !is_crowding_explained)
+    if (study->stretch > ipro_crowded_stretch && study->samples >= IPRO_ENOUGH_SAMPLES && !is_crowding_explained)
         ipro_table_note(table, "Threads queued for a core for %s of the time that they could run; is the machine busy?",
                         ipro_show_share(1 - 1 / study->stretch).text);
     double longest = 0;
