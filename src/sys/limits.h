@@ -1,0 +1,17 @@
+/* SPDX-License-Identifier: MIT */
+/* The limits that are really in force on this process: the tightest of its cgroup and of all above it. */
+#ifndef IPRO_SYS_LIMITS_H
+#define IPRO_SYS_LIMITS_H
+
+/* How many processors' time the cgroup allows; INFINITY without a quota. */
+double ipro_cpu_quota(void);
+
+struct ipro_memory_room {
+    double bytes;        /* INFINITY if nothing is known */
+    const char *because; /* what sets it, to follow "only 2 GB", as in "are free" or "are left under the cgroup's limit" */
+};
+
+/* What can still be allocated and touched: the least that free memory, the cgroup and ulimit leave. */
+struct ipro_memory_room ipro_memory_room(void);
+
+#endif
