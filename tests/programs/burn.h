@@ -27,13 +27,21 @@ static inline double cpu_seconds(void)
     return seconds_of(CLOCK_THREAD_CPUTIME_ID);
 }
 
-/* Repeats a statement until the thread has had that much CPU time. Reading the CPU clock lets the kernel switch
- * threads, so on a shared core one that keeps reading it may meet no tick. The wall clock, which is never behind, says
- * when to. */
-#define UNTIL_CPU_SECONDS(goal) \
-    for (double cpu_goal = (goal), cpu_left; (cpu_left = cpu_goal - cpu_seconds()) > 0;) \
-        for (double wall_goal = seconds_of(CLOCK_MONOTONIC) + cpu_left; cpu_left > 0; \
-             cpu_left = wall_goal - seconds_of(CLOCK_MONOTONIC))
+struct cpu_goal {
+    double cpu;
+    double wall; /* before which it cannot be reached */
+};
+
+/* Reading the CPU clock lets the kernel switch threads, so on a shared core one that keeps at it may meet no tick. */
+static inline int is_short_of(struct cpu_goal *goal)
+{
+    double now = seconds_of(CLOCK_MONOTONIC);
+    if (now >= goal->wall)
+        goal->wall = now + goal->cpu - cpu_seconds();
+    return now < goal->wall;
+}
+
+#define UNTIL_CPU_SECONDS(seconds) for (struct cpu_goal cpu_goal = {seconds, 0}; is_short_of(&cpu_goal);)
 
 /* A macro, so that the time is the enclosing function's own. */
 #define BURN(seconds) \
