@@ -3,6 +3,7 @@ pkg_check_modules(SQLITE REQUIRED IMPORTED_TARGET sqlite3>=3.31)
 pkg_check_modules(ELFUTILS REQUIRED IMPORTED_TARGET libdw libelf)
 pkg_check_modules(ZLIB REQUIRED IMPORTED_TARGET zlib)
 pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson>=2.10)
+pkg_check_modules(HWLOC REQUIRED IMPORTED_TARGET hwloc>=2.1)
 pkg_check_modules(EXPAT IMPORTED_TARGET expat)
 
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|aarch64)$")
@@ -15,16 +16,18 @@ endif()
 # All that runs outside the measured process, but the command line.
 file(GLOB CORE_SOURCES CONFIGURE_DEPENDS
      analysis/*.c base/*.c code/*.c collect/*.c formats/*.c pop/*.c profile/*.c render/*.c spool/*.c sys/*.c
-     analysis/verdict/*.c formats/read/*.c ensemble/*.c query/*.c sweep/*.c)
+     analysis/verdict/*.c formats/read/*.c ensemble/*.c query/*.c sweep/*.c info/*.c doctor/*.c)
 add_library(ipro-core STATIC ${CORE_SOURCES} ${UNWIND_SOURCES})
 target_include_directories(ipro-core PUBLIC . ${PROJECT_SOURCE_DIR}/include)
 target_compile_definitions(ipro-core PUBLIC IPRO_VERSION="${PROJECT_VERSION}"
                            PRIVATE IPRO_RUNTIMES_FROM_PROGRAM="${IPRO_RUNTIME_DIR_FROM_PROGRAM}")
 target_link_libraries(ipro-core PUBLIC PkgConfig::SQLITE PkgConfig::ELFUTILS PkgConfig::ZLIB PkgConfig::JANSSON
-                      stdc++ m pthread)
+                      PkgConfig::HWLOC stdc++ m pthread)
+execute_process(COMMAND ${CMAKE_C_COMPILER} -dumpmachine OUTPUT_VARIABLE IPRO_TRIPLE OUTPUT_STRIP_TRAILING_WHITESPACE)
+set_source_files_properties(info/system.c PROPERTIES COMPILE_DEFINITIONS IPRO_TRIPLE="${IPRO_TRIPLE}")
 if(EXPAT_FOUND)
     target_link_libraries(ipro-core PUBLIC PkgConfig::EXPAT)
-    set_source_files_properties(formats/read/xml.c PROPERTIES COMPILE_DEFINITIONS IPRO_HAS_EXPAT)
+    set_source_files_properties(formats/read/xml.c doctor/tools.c PROPERTIES COMPILE_DEFINITIONS IPRO_HAS_EXPAT)
 endif()
 
 # libotf2 is loaded only to write a trace, by the name that its headers belong to.
@@ -37,7 +40,7 @@ if(IPRO_OTF2 AND OTF2_LIBRARY)
 endif()
 if(OTF2_HEADERS MATCHES "SONAME +([^ \n]+)")
     get_filename_component(OTF2_FOLDER ${OTF2_LIBRARY} DIRECTORY)
-    set_source_files_properties(formats/otf2_library.c formats/otf2_write.c PROPERTIES COMPILE_DEFINITIONS
+    set_source_files_properties(formats/otf2_library.c formats/otf2_write.c doctor/tools.c PROPERTIES COMPILE_DEFINITIONS
                                 "IPRO_OTF2_SONAME=\"${CMAKE_MATCH_1}\";IPRO_OTF2_FOLDER=\"${OTF2_FOLDER}\"")
     target_include_directories(ipro-core SYSTEM PRIVATE ${OTF2_INCLUDE_DIRS})
     target_link_libraries(ipro-core PUBLIC ${CMAKE_DL_LIBS})

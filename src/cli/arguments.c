@@ -102,6 +102,9 @@ static int parse(struct ipro_arguments *arguments, char **argv)
     arguments->operands.count = count;
     if (status == 0 && count < command->least_operands)
         return ipro_usage_error(command, NULL, "%s needs %s", command->name, command->operands);
+    if (status == 0 && count > 0 && command->most_operands == 0)
+        return ipro_usage_error(command, NULL, "%s takes only options, not '%s'", command->name,
+                                arguments->operands.items[0]);
     if (status == 0 && count > command->most_operands)
         return ipro_usage_error(command, NULL, "%s takes only %s, so '%s' is one too many", command->name,
                                 command->operands, arguments->operands.items[command->most_operands]);

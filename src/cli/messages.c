@@ -56,8 +56,8 @@ static void describe_option(const struct ipro_option *option, FILE *stream)
 
 void ipro_command_help(const struct ipro_command *command, FILE *stream)
 {
-    fprintf(stream, "Example: %s\n\n%s.\n\nUsage: ipro %s [OPTION]... %s\n\n", command->example, command->summary,
-            command->name, command->operands);
+    fprintf(stream, "Example: %s\n\n%s.\n\nUsage: ipro %s [OPTION]...%s%s\n\n", command->example, command->summary,
+            command->name, *command->operands ? " " : "", command->operands);
     for (const struct ipro_option *const *option = command->options; *option; option++)
         describe_option(*option, stream);
 }

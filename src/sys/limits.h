@@ -6,9 +6,21 @@
 /* How many processors' time the cgroup allows; INFINITY without a quota. */
 double ipro_cpu_quota(void);
 
+/* INFINITY where there is no limit, and NAN where the cgroup or its file cannot be read. */
+struct ipro_cgroup_limits {
+    int version; /* of the memory controller; 0 if it is not known */
+    double cpus;
+    double memory_bytes;
+    double memory_left_bytes; /* page cache that the kernel can drop counts as left */
+    double tasks;             /* processes and threads */
+};
+
+struct ipro_cgroup_limits ipro_cgroup_limits(void);
+
 struct ipro_memory_room {
-    double bytes;        /* INFINITY if nothing is known */
-    const char *because; /* what sets it, to follow "only 2 GB", as in "are free" or "are left under the cgroup's limit" */
+    double bytes; /* INFINITY if nothing is known */
+    const char
+        *because; /* what sets it, to follow "only 2 GB", as in "are free" or "are left under the cgroup's limit" */
 };
 
 /* What can still be allocated and touched: the least that free memory, the cgroup and ulimit leave. */

@@ -1,38 +1,13 @@
 /* SPDX-License-Identifier: MIT */
 #include "sys/machine.h"
 
-#include "base/files.h"
-#include "base/text.h"
-
-#include <fcntl.h>
-#include <string.h>
-
-static char *read_system_file(const char *path, size_t limit)
-{
-    const char *root = getenv("IPRO_SYSROOT");
-    char *rooted = ipro_format("%s%s", root ? root : "", path);
-    char *text = ipro_read_file(AT_FDCWD, rooted, limit, NULL);
-    free(rooted);
-    return text;
-}
-
-static char *cpuinfo_field(const char *text, const char *name)
-{
-    for (const char *line = text; line; line = strchr(line + 1, '\n')) {
-        const char *start = line + (*line == '\n');
-        if (!ipro_starts_with(start, name))
-            continue;
-        const char *value = start + strlen(name) + strspn(start + strlen(name), " \t:");
-        return ipro_format("%.*s", (int)strcspn(value, "\n"), value);
-    }
-    return NULL;
-}
+#include "sys/sysroot.h"
 
 char *ipro_machine_processor(void)
 {
-    char *text = read_system_file("/proc/cpuinfo", 2048); /* the first processor's entry; all of them can be slow */
-    char *name = cpuinfo_field(text, "model name");
-    char *implementer = cpuinfo_field(text, "CPU implementer"), *part = cpuinfo_field(text, "CPU part");
+    char *text = ipro_system_text(2048, "/proc/cpuinfo"); /* the first processor's entry; all of them can be slow */
+    char *name = ipro_field_text(text, "model name");
+    char *implementer = ipro_field_text(text, "CPU implementer"), *part = ipro_field_text(text, "CPU part");
     if (!name && implementer && part)
         name = ipro_format("AArch64 implementer %s, part %s", implementer, part);
     free(implementer);
@@ -43,10 +18,7 @@ char *ipro_machine_processor(void)
 
 char *ipro_machine_kernel_release(void)
 {
-    char *text = read_system_file("/proc/sys/kernel/osrelease", 256);
-    if (text)
-        text[strcspn(text, "\n")] = '\0';
-    return text;
+    return ipro_system_line("/proc/sys/kernel/osrelease");
 }
 
 bool ipro_machine_defers_cpu_timers(void)

@@ -15,8 +15,8 @@ struct ipro_cpu {
     int core;   /* the same for the threads of one core */
     int node;   /* the kernel's number of the nearest memory */
     struct {
-        int instance; /* the same for all that share it */
-        double bytes; /* 0 if there is no such level, or its size is not known */
+        int instance;                 /* the same for all that share it */
+        double bytes;                 /* 0 if there is no such level, or its size is not known */
     } caches[IPRO_MOST_CACHE_LEVELS]; /* for data; L1 comes first */
 };
 
@@ -27,10 +27,12 @@ struct ipro_topology {
     size_t cores;           /* among them */
     IPRO_VECTOR(int) nodes; /* that have memory for this process, with or without processors */
     size_t cache_levels;
-    double last_cache_bytes; /* all last-level caches of the machine together; 0 if they are not known */
-    struct hwloc_topology *hwloc;
+    double last_cache_bytes;      /* all last-level caches of the machine together; 0 if they are not known */
+    struct hwloc_topology *hwloc; /* the whole machine, with what this process may not use */
 };
 
+/* `environ` is another array meanwhile, so no other thread may use the environment. After a failure there is nothing
+ * to free, and freeing does no harm. */
 int ipro_topology_load(struct ipro_topology *topology, struct ipro_error *error);
 void ipro_topology_free(struct ipro_topology *topology);
 

@@ -27,6 +27,8 @@ UNTIMED = (
     "test_pictures",
     "test_sweep",
     "test_python",
+    "test_info",
+    "test_doctor",
 )
 
 

@@ -1,0 +1,164 @@
+/* SPDX-License-Identifier: MIT */
+#include "sys/sysroot.h"
+
+#include "base/files.h"
+
+#include <fcntl.h>
+#include <glob.h>
+#include <math.h>
+#include <string.h>
+#include <unistd.h>
+
+enum { MOST_LINE_BYTES = 1 << 16 };
+
+const char *ipro_sysroot(void)
+{
+    const char *root = secure_getenv("IPRO_SYSROOT");
+    return root && root[strspn(root, "/")] ? root : NULL;
+}
+
+static IPRO_PRINTF(1, 0) char *rooted_path(const char *format, va_list arguments)
+{
+    const char *root = ipro_sysroot();
+    char *path = ipro_vformat(format, arguments), *rooted = ipro_format("%s%s", root ? root : "", path);
+    free(path);
+    return rooted;
+}
+
+static IPRO_PRINTF(2, 0) char *read_text(size_t limit, const char *format, va_list arguments)
+{
+    char *path = rooted_path(format, arguments), *text = ipro_read_file(AT_FDCWD, path, limit, NULL);
+    int code = text ? ENODATA : errno;
+    free(path);
+    if (text && *text && strcmp(text, "\n") != 0)
+        return text;
+    free(text);
+    errno = code;
+    return NULL;
+}
+
+char *ipro_system_text(size_t limit, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    char *text = read_text(limit, format, arguments);
+    va_end(arguments);
+    return text;
+}
+
+char *ipro_system_line(const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    char *text = read_text(MOST_LINE_BYTES, format, arguments);
+    va_end(arguments);
+    if (text)
+        text[strcspn(text, "\n")] = '\0';
+    return text;
+}
+
+double ipro_system_number(const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    char *text = read_text(MOST_LINE_BYTES, format, arguments);
+    va_end(arguments);
+    double number = ipro_leading_number(text);
+    free(text);
+    return number;
+}
+
+bool ipro_system_has(const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    char *path = rooted_path(format, arguments);
+    va_end(arguments);
+    bool exists = access(path, F_OK) == 0;
+    free(path);
+    return exists;
+}
+
+static int compare_paths(const void *left, const void *right, void *context)
+{
+    (void)context;
+    return strverscmp(*(char *const *)left, *(char *const *)right);
+}
+
+ipro_system_paths ipro_system_find(const char *format, ...)
+{
+    const char *root = ipro_sysroot();
+    char *pattern = NULL;
+    size_t root_length = root ? strlen(root) : 0;
+    while (root_length > 0 && root[root_length - 1] == '/')
+        root_length--;
+    for (size_t i = 0; i < root_length; i++)
+        ipro_append(&pattern, "", "%s%c", strchr("*?[\\", root[i]) ? "\\" : "", root[i]);
+    va_list arguments;
+    va_start(arguments, format);
+    char *wanted = ipro_vformat(format, arguments);
+    va_end(arguments);
+    ipro_append(&pattern, "", "%s", wanted);
+
+    ipro_system_paths paths = {0};
+    glob_t found = {0};
+    if (glob(pattern, GLOB_NOSORT, NULL, &found) == 0)
+        for (size_t i = 0; i < found.gl_pathc; i++)
+            IPRO_PUSH(paths, ipro_format("%s", found.gl_pathv[i] + root_length));
+    ipro_sort(paths.items, paths.count, sizeof *paths.items, compare_paths, NULL);
+    globfree(&found);
+    free(pattern);
+    free(wanted);
+    return paths;
+}
+
+void ipro_system_paths_free(ipro_system_paths *paths)
+{
+    for (size_t i = 0; i < paths->count; i++)
+        free(paths->items[i]);
+    free(paths->items);
+    *paths = (ipro_system_paths){0};
+}
+
+char *ipro_field_text(const char *text, const char *name)
+{
+    size_t name_length = strlen(name);
+    for (const char *line = text; line && *line; line += strcspn(line, "\n"), line += *line == '\n') {
+        if (strncmp(line, name, name_length) != 0)
+            continue;
+        const char *after = line + name_length, *value = after + strspn(after, " \t");
+        if (*value == ':')
+            value += 1 + strspn(value + 1, " \t");
+        else if (value == after || value[strcspn(value, ":\n")] == ':') /* "model" is not "model name" */
+            continue;
+        size_t length = strcspn(value, "\n");
+        while (length > 0 && value[length - 1] == ' ')
+            length--;
+        return length > 0 ? ipro_format("%.*s", (int)length, value) : NULL;
+    }
+    return NULL;
+}
+
+double ipro_field_number(const char *text, const char *name)
+{
+    char *value = ipro_field_text(text, name);
+    double number = ipro_leading_number(value) * (value && strstr(value, " kB") ? 1024 : 1);
+    free(value);
+    return number;
+}
+
+double ipro_leading_number(const char *text)
+{
+    char *end = NULL;
+    double number = text ? strtod(text, &end) : NAN;
+    return isfinite(number) && end != text && strchr(" \t\n", *end) ? number : NAN;
+}
+
+bool ipro_list_has(const char *list, char separator, const char *word)
+{
+    size_t length = strlen(word);
+    for (const char *at = list; at && length > 0 && (at = strstr(at, word)); at++)
+        if ((at == list || at[-1] == separator) && (!at[length] || at[length] == separator))
+            return true;
+    return false;
+}

@@ -1,0 +1,35 @@
+/* SPDX-License-Identifier: MIT */
+/* Reading the kernel's small text files, under $IPRO_SYSROOT when it is set. Paths are printf formats. */
+#ifndef IPRO_SYS_SYSROOT_H
+#define IPRO_SYS_SYSROOT_H
+
+#include "base/memory.h"
+
+#include <stdbool.h>
+
+/* NULL when the machine being read is the real one. */
+const char *ipro_sysroot(void);
+
+/* The caller frees these. NULL, with errno set, if the file cannot be read or is empty. */
+char *ipro_system_text(size_t limit, const char *format, ...) IPRO_PRINTF(2, 3);
+char *ipro_system_line(const char *format, ...) IPRO_PRINTF(1, 2);
+/* NAN unless the file starts with a number. */
+double ipro_system_number(const char *format, ...) IPRO_PRINTF(1, 2);
+bool ipro_system_has(const char *format, ...) IPRO_PRINTF(1, 2);
+
+typedef IPRO_VECTOR(char *) ipro_system_paths;
+
+/* What matches a shell pattern, without the root, and with cpu2 before cpu10. */
+ipro_system_paths ipro_system_find(const char *format, ...) IPRO_PRINTF(1, 2);
+void ipro_system_paths_free(ipro_system_paths *paths);
+
+/* The rest of the first line that reads "name: value" or "name value"; the caller frees it. `text` may be NULL. */
+char *ipro_field_text(const char *text, const char *name);
+/* NAN if there is none. A value in "kB" is given in bytes. */
+double ipro_field_number(const char *text, const char *name);
+/* A first word that is a decimal or a 0x number, or else NAN. `text` may be NULL. */
+double ipro_leading_number(const char *text);
+/* Whether it is one of the words of a list, which may be NULL. */
+bool ipro_list_has(const char *list, char separator, const char *word);
+
+#endif
