@@ -1,4 +1,4 @@
-# libipro, ipro-caliper and ipro-talp, shared and static, with what other builds need to find them.
+# libipro, ipro-caliper, ipro-talp and ipro-machine, shared and static, with what other builds need to find them.
 include(CMakePackageConfigHelpers)
 
 file(RELATIVE_PATH PROGRAM_FROM_LIBRARY ${CMAKE_INSTALL_FULL_LIBDIR} ${CMAKE_INSTALL_FULL_BINDIR}/ipro)
@@ -56,6 +56,23 @@ foreach(peer caliper talp)
     endforeach()
 endforeach()
 
+# The code behind ipro info, once more as a guest. It is linted as part of ipro-core.
+set(MACHINE_SOURCES base/error.c base/files.c base/memory.c base/set.c base/strings.c base/text.c sys/cgroup.c
+    sys/discovery.c sys/limits.c sys/machine.c sys/sysroot.c sys/topology.c info/description.c info/designs.c
+    info/gpus.c info/layout.c info/processor.c info/system.c)
+list(TRANSFORM MACHINE_SOURCES PREPEND ../)
+add_library(ipro-machine-objects OBJECT ${MACHINE_SOURCES})
+target_link_libraries(ipro-machine-objects PRIVATE ipro-guest PkgConfig::HWLOC)
+target_compile_definitions(ipro-machine-objects PRIVATE IPRO_TRIPLE="${IPRO_TRIPLE}")
+set_target_properties(ipro-machine-objects PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
+add_public_library(ipro-machine SHARED ipro-machine machine $<TARGET_OBJECTS:ipro-machine-objects>)
+add_public_library(ipro-machine-static STATIC ipro-machine machine-static $<TARGET_OBJECTS:ipro-machine-objects>)
+export_only(ipro-machine machine.map)
+foreach(target ipro-machine ipro-machine-static)
+    target_link_libraries(${target} PRIVATE ${HWLOC_LINK_LIBRARIES} m pthread)
+endforeach()
+list(JOIN HWLOC_LDFLAGS " " HWLOC_LIBS)
+
 # The build folder has the headers too, so that its pkg-config files work without installing.
 file(GLOB_RECURSE PUBLIC_HEADERS CONFIGURE_DEPENDS RELATIVE ${HEADERS} ${HEADERS}/*)
 foreach(header ${PUBLIC_HEADERS})
@@ -74,7 +91,7 @@ if(IPRO_GFORTRAN)
     install(FILES ${MODULE} DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/ipro/fortran)
 endif()
 
-foreach(module ipro ipro-caliper ipro-talp)
+foreach(module ipro ipro-caliper ipro-talp ipro-machine)
     configure_file(packages/${module}.pc.in ${BUILT_LIBRARIES}/pkgconfig/${module}.pc @ONLY)
     install(FILES ${BUILT_LIBRARIES}/pkgconfig/${module}.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
 endforeach()

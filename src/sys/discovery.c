@@ -15,13 +15,11 @@ static ipro_word_list environment_for_hwloc(const char *root_setting)
     for (char **variable = environ; variable && *variable; variable++)
         if (!ipro_starts_with(*variable, "HWLOC_")) /* a site's HWLOC_XMLFILE may describe another node */
             IPRO_PUSH(variables, *variable);
-    IPRO_PUSH(variables, "HWLOC_PLUGINS_PATH=");
-    IPRO_PUSH(variables, "HWLOC_HIDE_ERRORS=2");
     /* no_os counts the real processors where /sys is not mounted. */
-    IPRO_PUSH(variables, root_setting ? "HWLOC_COMPONENTS=linux,stop" : "HWLOC_COMPONENTS=linux,no_os,stop");
-    if (root_setting)
-        IPRO_PUSH(variables, root_setting);
-    IPRO_PUSH(variables, NULL);
+    const char *components = root_setting ? "HWLOC_COMPONENTS=linux,stop" : "HWLOC_COMPONENTS=linux,no_os,stop";
+    const char *const own[] = {"HWLOC_PLUGINS_PATH=", "HWLOC_HIDE_ERRORS=2", components, root_setting, NULL};
+    for (size_t i = 0; i < IPRO_COUNT_OF(own); i++)
+        IPRO_PUSH(variables, own[i]);
     return variables;
 }
 

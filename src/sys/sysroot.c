@@ -68,6 +68,14 @@ double ipro_system_number(const char *format, ...)
     return number;
 }
 
+int ipro_sysroot_check(struct ipro_error *error)
+{
+    if (!ipro_sysroot() || ipro_system_has("/."))
+        return 0;
+    return ipro_fail(error, errno, "unset IPRO_SYSROOT, or point it at a copy of /sys and /proc",
+                     "cannot read the machine in %s", ipro_sysroot());
+}
+
 bool ipro_system_has(const char *format, ...)
 {
     va_list arguments;

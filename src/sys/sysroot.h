@@ -3,12 +3,14 @@
 #ifndef IPRO_SYS_SYSROOT_H
 #define IPRO_SYS_SYSROOT_H
 
-#include "base/memory.h"
+#include "base/error.h"
 
 #include <stdbool.h>
 
 /* NULL when the machine being read is the real one. */
 const char *ipro_sysroot(void);
+/* Fails if it names no folder. */
+int ipro_sysroot_check(struct ipro_error *error);
 
 /* The caller frees these. NULL, with errno set, if the file cannot be read or is empty. */
 char *ipro_system_text(size_t limit, const char *format, ...) IPRO_PRINTF(2, 3);

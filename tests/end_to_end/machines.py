@@ -12,7 +12,7 @@ NODE = "sys/devices/system/node"
 class Cache:
     level: int
     kind: str
-    size: int | None  # firmware need not give it
+    size: int  # 0: firmware need not give it
     ways: int
     cores: int  # that share one
 
@@ -99,6 +99,13 @@ class Machine:
     def allow(self, cpus, nodes="0-63"):
         return self.write("proc/self", status=f"Name:\tipro\nCpus_allowed_list:\t{cpus}\nMems_allowed_list:\t{nodes}")
 
+    def pci_device(self, address, class_code, vendor, device, **more):
+        numbers = {"class": f"{class_code:#08x}", "vendor": f"{vendor:#06x}", "device": f"{device:#06x}"}
+        return self.write(f"sys/bus/pci/devices/{address}", numbers, **more)
+
+    def contents(self):
+        return {str(path.relative_to(self.root)): path.read_bytes() for path in self.root.rglob("*") if path.is_file()}
+
     def cgroup_v2(self, own, groups, mount_root="/"):
         """`groups` has the files of each folder below the mount."""
         mountinfo = f"30 24 0:26 {mount_root} /sys/fs/cgroup rw shared:4 - cgroup2 cgroup2 rw"
@@ -135,5 +142,5 @@ def intel_server(root):
 
 def arm_server(root):
     """Four Neoverse N1 cores, whose last cache has no size."""
-    caches = (Cache(1, "Data", 64 * KIB, 4, 1), Cache(2, "Unified", MIB, 8, 1), Cache(3, "Unified", None, 0, 4))
+    caches = (Cache(1, "Data", 64 * KIB, 4, 1), Cache(2, "Unified", MIB, 8, 1), Cache(3, "Unified", 0, 0, 4))
     return Machine(root, cores=4, caches=caches, processor=aarch64())
