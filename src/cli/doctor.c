@@ -2,14 +2,32 @@
 #include "cli/one_table.h"
 
 #include "cli/shared.h"
-#include "sys/limits.h"
+#include "doctor/checks.h"
+#include "sys/sysroot.h"
+
+static struct ipro_choice check_choice(size_t index)
+{
+    return (struct ipro_choice){ipro_checks[index].name, ipro_checks[index].title, &ipro_checks[index]};
+}
+
+static const struct ipro_option only = {"--check", 0, "CHECK", "only this one; may be repeated:", check_choice};
+
+static bool is_wanted(const struct ipro_check *check, const void *context)
+{
+    const struct ipro_arguments *arguments = context;
+    for (size_t i = 0; i < arguments->options.count; i++)
+        if (arguments->options.items[i].chosen == check)
+            return true;
+    return !ipro_option_value(arguments, &only);
+}
 
 static int run(const struct ipro_arguments *arguments)
 {
-    static const struct ipro_column columns[] = {{"cpu_quota", "CPU quota", IPRO_COLUMN_AMOUNT}};
+    struct ipro_error error;
+    if (ipro_sysroot_check(&error) != 0)
+        return ipro_print_error(&error);
     struct ipro_table table;
-    ipro_table_init(&table, "doctor", columns, IPRO_COUNT_OF(columns));
-    ipro_table_add_row(&table, (struct ipro_cell[]){ipro_number_or(ipro_cpu_quota(), "no cgroup throttles this run")});
+    ipro_doctor_examine(&table, is_wanted, arguments);
     return ipro_finish_with_table(arguments, &table);
 }
 
@@ -18,6 +36,6 @@ const struct ipro_command ipro_command_doctor = {
     .summary = "Say what can be measured here, and what makes timings noisy",
     .example = "ipro doctor",
     .operands = "",
-    .options = (const struct ipro_option *const[]){&ipro_option_format, &ipro_option_output, NULL},
+    .options = (const struct ipro_option *const[]){&only, &ipro_option_format, &ipro_option_output, NULL},
     .run = run,
 };

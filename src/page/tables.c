@@ -18,7 +18,7 @@ static const char *const type_names[] = {
     [IPRO_COLUMN_FILE] = "file",       [IPRO_COLUMN_PATH] = "path",         [IPRO_COLUMN_ID] = "id",
     [IPRO_COLUMN_COUNT] = "count",     [IPRO_COLUMN_AMOUNT] = "amount",     [IPRO_COLUMN_DECIMAL] = "amount",
     [IPRO_COLUMN_SECONDS] = "seconds", [IPRO_COLUMN_BYTES] = "bytes",       [IPRO_COLUMN_SHARE] = "share",
-    [IPRO_COLUMN_MARGIN] = "margin",
+    [IPRO_COLUMN_MARGIN] = "margin",   [IPRO_COLUMN_SHELL] = "text",
 };
 
 bool ipro_page_build_view(struct ipro_table *table, const struct ipro_page *page, const char *name,

@@ -165,6 +165,26 @@ static char *note_on_dropped_numbers(const struct ipro_table *table, const text_
     return note;
 }
 
+/* Never cuts a word, since the command would no longer work. */
+static void write_continued(FILE *stream, const char *command, size_t width, size_t indent)
+{
+    static const char continuation[] = " \\";
+    for (size_t used = 0; *command;) {
+        size_t length = strcspn(command, " "), needed = length + (command[length] ? strlen(continuation) : 0);
+        if (used > 0 && used + 1 + needed > width) {
+            fprintf(stream, "%s\n%*s", continuation, (int)(indent + GAP), "");
+            used = GAP;
+        } else if (used > 0) {
+            fputc(' ', stream);
+            used++;
+        }
+        fprintf(stream, "%.*s", (int)length, command);
+        used += length;
+        command += length + strspn(command + length, " ");
+    }
+    fputc('\n', stream);
+}
+
 static void write_paragraph(FILE *stream, const struct ipro_table *table, const struct ipro_cell *row, size_t margin,
                             size_t width)
 {
@@ -177,7 +197,8 @@ static void write_paragraph(FILE *stream, const struct ipro_table *table, const 
         char *text = ipro_cell_for_people(table, column->type, &row[index]);
         char *line = lines > 0 ? ipro_format("%s: %s", column->title, text) : ipro_format("%s", text);
         fprintf(stream, "%*s%*s", (int)margin, lines++ > 0 ? "" : head, GAP, "");
-        ipro_write_wrapped(stream, line, width > margin + GAP ? width - margin - GAP : 0, margin + GAP);
+        size_t room = width > margin + GAP ? width - margin - GAP : 0;
+        (column->type == IPRO_COLUMN_SHELL ? write_continued : ipro_write_wrapped)(stream, line, room, margin + GAP);
         free(line);
         free(text);
     }

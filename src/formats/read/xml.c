@@ -6,6 +6,8 @@
 #ifdef IPRO_HAS_EXPAT
 #include <expat.h>
 
+const bool ipro_xml_is_built_in = true;
+
 struct parsing {
     struct ipro_xml *xml;
     XML_Parser parser;
@@ -95,6 +97,8 @@ int ipro_xml_parse(struct ipro_xml *xml, const struct ipro_input *input, const c
     return is_sound ? 0 : -EINVAL;
 }
 #else
+const bool ipro_xml_is_built_in = false;
+
 int ipro_xml_parse(struct ipro_xml *xml, const struct ipro_input *input, const char *part, struct ipro_bytes text)
 {
     (void)part, (void)text;

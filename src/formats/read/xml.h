@@ -19,6 +19,8 @@ struct ipro_xml {
     struct ipro_strings strings;
 };
 
+extern const bool ipro_xml_is_built_in;
+
 /* `part` names the text within the input, or is NULL. The tree must be freed after a failure too. */
 int ipro_xml_parse(struct ipro_xml *xml, const struct ipro_input *input, const char *part, struct ipro_bytes text);
 void ipro_xml_free(struct ipro_xml *xml);

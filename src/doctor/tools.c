@@ -1,0 +1,88 @@
+/* SPDX-License-Identifier: MIT */
+/* The programs and libraries that ipro can do without, and what each absence costs. None is started. */
+#include "doctor/checks.h"
+
+#include "code/program.h"
+#include "formats/read/xml.h"
+
+#include <string.h>
+
+#ifdef IPRO_OTF2_SONAME
+#include "formats/otf2_library.h"
+#endif
+
+static bool is_on_path(const char *program)
+{
+    char *path = ipro_program_find(program);
+    bool is_found = path;
+    free(path);
+    return is_found;
+}
+
+void ipro_check_mpi(struct ipro_diagnosis *diagnosis)
+{
+    static const char *const launchers[] = {"mpirun", "mpiexec", "mpirun.openmpi", "mpirun.mpich", "srun"};
+    char *found = NULL;
+    for (size_t i = 0; i < IPRO_COUNT_OF(launchers); i++)
+        if (is_on_path(launchers[i]))
+            ipro_append(&found, ", ", "%s", launchers[i]);
+    if (found) {
+        ipro_diagnose(diagnosis, IPRO_HEALTH_OK, "found %s.", found);
+    } else {
+        ipro_diagnose(diagnosis, IPRO_HEALTH_NOTE, "no launcher is on PATH. Only jobs of several ranks need one.");
+        ipro_prescribe(diagnosis, "Load the MPI that your program was built with; ipro needs no rebuilding for it.");
+    }
+    free(found);
+}
+
+void ipro_check_valgrind(struct ipro_diagnosis *diagnosis)
+{
+    if (is_on_path("valgrind")) {
+        ipro_diagnose(diagnosis, IPRO_HEALTH_OK, "found, for ipro run --memcheck.");
+        return;
+    }
+    ipro_diagnose(diagnosis, IPRO_HEALTH_LACKING, "not on PATH, so there is no ipro run --memcheck.");
+    ipro_prescribe_package(diagnosis, "valgrind", "Valgrind");
+}
+
+void ipro_check_perf_tool(struct ipro_diagnosis *diagnosis)
+{
+    const char *distribution = diagnosis->machine->distribution;
+    if (is_on_path("perf")) {
+        ipro_diagnose(diagnosis, IPRO_HEALTH_OK, "found, for reading perf.data files.");
+        return;
+    }
+    ipro_diagnose(diagnosis, IPRO_HEALTH_LACKING, "not on PATH, so perf.data files cannot be read.");
+    ipro_prescribe_package(
+        diagnosis, distribution && strstr(distribution, "Ubuntu") ? "linux-tools-generic" : "linux-perf", "perf");
+}
+
+void ipro_check_expat(struct ipro_diagnosis *diagnosis)
+{
+    if (ipro_xml_is_built_in) {
+        ipro_diagnose(diagnosis, IPRO_HEALTH_OK, "built in, for Score-P's files and OProfile's XML.");
+        return;
+    }
+    ipro_diagnose(diagnosis, IPRO_HEALTH_LACKING,
+                  "not built in, so Score-P's files and OProfile's XML cannot be read.");
+    ipro_prescribe_package(diagnosis, "libexpat1-dev", "Expat's development files");
+    ipro_prescribe(diagnosis, "Build ipro again afterwards.");
+}
+
+void ipro_check_otf2(struct ipro_diagnosis *diagnosis)
+{
+#ifdef IPRO_OTF2_SONAME
+    struct ipro_otf2 otf2;
+    struct ipro_error error;
+    if (ipro_otf2_load(&otf2, &error) == 0) {
+        ipro_diagnose(diagnosis, IPRO_HEALTH_OK, "found, for ipro export --to otf2.");
+        return;
+    }
+    ipro_diagnose(diagnosis, IPRO_HEALTH_LACKING, "there is no ipro export --to otf2: %s.", error.cause);
+    ipro_prescribe_package(diagnosis, "otf2-tools", "OTF2 3");
+#else
+    ipro_diagnose(diagnosis, IPRO_HEALTH_LACKING, "not built in, so there is no ipro export --to otf2.");
+    ipro_prescribe_package(diagnosis, "libotf2-trace-dev", "the development files of OTF2 3");
+    ipro_prescribe(diagnosis, "Build ipro again afterwards.");
+#endif
+}
