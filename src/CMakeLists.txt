@@ -16,18 +16,18 @@ endif()
 # All that runs outside the measured process, but the command line.
 file(GLOB CORE_SOURCES CONFIGURE_DEPENDS
      analysis/*.c base/*.c code/*.c collect/*.c formats/*.c pop/*.c profile/*.c render/*.c spool/*.c sys/*.c
-     analysis/verdict/*.c formats/read/*.c ensemble/*.c query/*.c sweep/*.c info/*.c doctor/*.c)
+     analysis/verdict/*.c formats/read/*.c ensemble/*.c query/*.c sweep/*.c info/*.c doctor/*.c kernels/*.c kernels/suite/*.c)
 add_library(ipro-core STATIC ${CORE_SOURCES} ${UNWIND_SOURCES})
 target_include_directories(ipro-core PUBLIC . ${PROJECT_SOURCE_DIR}/include)
 target_compile_definitions(ipro-core PUBLIC IPRO_VERSION="${PROJECT_VERSION}"
                            PRIVATE IPRO_RUNTIMES_FROM_PROGRAM="${IPRO_RUNTIME_DIR_FROM_PROGRAM}")
 target_link_libraries(ipro-core PUBLIC PkgConfig::SQLITE PkgConfig::ELFUTILS PkgConfig::ZLIB PkgConfig::JANSSON
-                      PkgConfig::HWLOC stdc++ m pthread)
+                      PkgConfig::HWLOC stdc++ m pthread ${CMAKE_DL_LIBS})
 execute_process(COMMAND ${CMAKE_C_COMPILER} -dumpmachine OUTPUT_VARIABLE IPRO_TRIPLE OUTPUT_STRIP_TRAILING_WHITESPACE)
 set_source_files_properties(info/system.c PROPERTIES COMPILE_DEFINITIONS IPRO_TRIPLE="${IPRO_TRIPLE}")
 if(EXPAT_FOUND)
     target_link_libraries(ipro-core PUBLIC PkgConfig::EXPAT)
-    set_source_files_properties(formats/read/xml.c doctor/tools.c PROPERTIES COMPILE_DEFINITIONS IPRO_HAS_EXPAT)
+    set_source_files_properties(formats/read/xml.c PROPERTIES COMPILE_DEFINITIONS IPRO_HAS_EXPAT)
 endif()
 
 # libotf2 is loaded only to write a trace, by the name that its headers belong to.
@@ -43,7 +43,6 @@ if(OTF2_HEADERS MATCHES "SONAME +([^ \n]+)")
     set_source_files_properties(formats/otf2_library.c formats/otf2_write.c doctor/tools.c PROPERTIES COMPILE_DEFINITIONS
                                 "IPRO_OTF2_SONAME=\"${CMAKE_MATCH_1}\";IPRO_OTF2_FOLDER=\"${OTF2_FOLDER}\"")
     target_include_directories(ipro-core SYSTEM PRIVATE ${OTF2_INCLUDE_DIRS})
-    target_link_libraries(ipro-core PUBLIC ${CMAKE_DL_LIBS})
 else()
     message(STATUS "Building without libotf2, and so without ipro export --to otf2")
 endif()
@@ -106,4 +105,5 @@ add_runtime(ipro-runtime-calls $<TARGET_OBJECTS:ipro-calls>)
 add_runtime(ipro-runtime-heap $<TARGET_OBJECTS:ipro-heap>)
 add_runtime(ipro-runtime-calls-heap $<TARGET_OBJECTS:ipro-calls> $<TARGET_OBJECTS:ipro-heap>)
 
+add_subdirectory(kernels/loops)
 add_subdirectory(libipro)

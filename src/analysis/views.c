@@ -41,6 +41,9 @@ const struct ipro_view ipro_views[] = {
     {"memory", "heap, mappings and resident memory side by side", ipro_view_memory},
     {"memory-timeline", "the same over time", ipro_view_memory_timeline},
     {"errors", "invalid accesses, from --memcheck", ipro_view_errors},
+    {"roofline", "how near regions or kernels come to the machine's limits", ipro_view_roofline},
+    {"roofs", "those limits", ipro_view_roofs},
+    {"kernels", "the results of ipro kernels", ipro_view_kernels},
     {0},
 };
 

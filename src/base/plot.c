@@ -17,7 +17,8 @@ struct ipro_plot *ipro_table_add_plot(struct ipro_table *table, struct ipro_plot
 void ipro_plot_add_point(struct ipro_table *table, struct ipro_plot *plot, struct ipro_curve_point point)
 {
     point.curve = ipro_intern(&table->strings, point.curve);
-    if (isfinite(point.x) && isfinite(point.y))
+    point.label = ipro_intern(&table->strings, point.label);
+    if (isfinite(point.x) && isfinite(point.y) && (!plot->is_map || (point.x > 0 && point.y > 0)))
         IPRO_PUSH(plot->points, point);
 }
 

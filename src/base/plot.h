@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* A picture that goes with a table. An analysis says what is in it, and the HTML renderer draws it. */
+/* A picture that goes with a table. An analysis says what is in it, and a renderer draws it. */
 #ifndef IPRO_BASE_PLOT_H
 #define IPRO_BASE_PLOT_H
 
@@ -19,7 +19,9 @@ struct ipro_curve_point {
     const char *curve;
     enum ipro_curve_style style;
     double x, y;
-    double low, high; /* a bar, if high is above low */
+    double low, high;  /* a bar, if high is above low */
+    const char *label; /* of this point alone; may be NULL */
+    char mark;         /* what stands for it in a terminal */
 };
 
 /* With `is_outlier`, a dot at `median` beside the box before. */
@@ -46,6 +48,7 @@ struct ipro_plot {
     const char *caption; /* may be NULL, and so may the next */
     const char *x_title;
     enum ipro_column_type x_type, y_type; /* a box has only y. An axis is logarithmic if its values call for it. */
+    bool is_map; /* points between guides, on two logarithmic axes. Text has these plots too. */
     IPRO_VECTOR(struct ipro_curve_point) points;
     IPRO_VECTOR(struct ipro_box) boxes;
     IPRO_VECTOR(struct ipro_tile) tiles;

@@ -73,6 +73,14 @@ const struct ipro_cell *ipro_table_row(const struct ipro_table *table, size_t ro
     return &table->cells.items[row * table->column_count];
 }
 
+struct ipro_cell ipro_table_cell(const struct ipro_table *table, size_t row, const char *key)
+{
+    for (size_t column = 0; column < table->column_count; column++)
+        if (table->columns[column].key && strcmp(table->columns[column].key, key) == 0)
+            return ipro_table_row(table, row)[column];
+    return ipro_null(NULL);
+}
+
 ipro_id ipro_table_add_path(struct ipro_table *table, ipro_id parent, const char *name)
 {
     uint32_t depth = parent ? table->paths.items[parent].depth + 1 : 0;

@@ -26,6 +26,8 @@ enum ipro_column_type {
     IPRO_COLUMN_MARGIN, /* the uncertainty of a share */
     IPRO_COLUMN_CHANGE, /* a fraction, with its sign */
     IPRO_COLUMN_RATIO,  /* so many times another */
+    IPRO_COLUMN_RATE,   /* in the unit that its title names, with three digits */
+    IPRO_COLUMN_TRUTH,  /* of ipro_truth cells */
 };
 
 /* For a type that base/units.h has a form for; any other is shown as an amount. */
@@ -37,7 +39,7 @@ struct ipro_column {
     enum ipro_column_type type;
 };
 
-enum ipro_cell_kind { IPRO_CELL_NULL, IPRO_CELL_NUMBER, IPRO_CELL_TEXT, IPRO_CELL_PATH };
+enum ipro_cell_kind { IPRO_CELL_NULL, IPRO_CELL_NUMBER, IPRO_CELL_TEXT, IPRO_CELL_PATH, IPRO_CELL_TRUTH };
 
 struct ipro_cell {
     enum ipro_cell_kind kind;
@@ -79,7 +81,7 @@ struct ipro_table {
     IPRO_VECTOR(const char *) lead;  /* for people, above the rows: what `meta` says */
     IPRO_VECTOR(const char *) notes; /* for everyone, below them */
     struct ipro_chart chart;
-    IPRO_VECTOR(struct { struct ipro_plot *plot; }) plots; /* for HTML; see base/plot.h */
+    IPRO_VECTOR(struct { struct ipro_plot *plot; }) plots; /* see base/plot.h */
     struct ipro_strings strings;
 };
 
@@ -91,6 +93,8 @@ void ipro_table_free(struct ipro_table *table);
 void ipro_table_add_row(struct ipro_table *table, const struct ipro_cell *row);
 size_t ipro_table_row_count(const struct ipro_table *table);
 const struct ipro_cell *ipro_table_row(const struct ipro_table *table, size_t row);
+/* Null if no column has that key. */
+struct ipro_cell ipro_table_cell(const struct ipro_table *table, size_t row, const char *key);
 ipro_id ipro_table_add_path(struct ipro_table *table, ipro_id parent, const char *name);
 
 void ipro_table_add_meta(struct ipro_table *table, const char *key, struct ipro_cell cell);
@@ -107,6 +111,7 @@ struct ipro_cell ipro_text_or(const char *text, const char *reason);
 #define ipro_number(number) ipro_number_or((double)(number), NULL)
 #define ipro_text(text) ipro_text_or(text, NULL)
 #define ipro_null(reason) ipro_text_or(NULL, reason)
+#define ipro_truth(is_true) ((struct ipro_cell){.kind = IPRO_CELL_TRUTH, .number = (is_true) ? 1 : 0})
 #define ipro_path(id) ((struct ipro_cell){.kind = IPRO_CELL_PATH, .path = (id)})
 
 #endif

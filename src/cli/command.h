@@ -54,7 +54,8 @@ extern const struct ipro_command ipro_command_run, ipro_command_report, ipro_com
     ipro_command_import, ipro_command_merge, ipro_command_collect;
 extern const struct ipro_command ipro_command_ensemble, ipro_command_diff;
 extern const struct ipro_command ipro_command_sweep;
-extern const struct ipro_command ipro_command_info, ipro_command_doctor;
+extern const struct ipro_command ipro_command_info, ipro_command_doctor, ipro_command_stream, ipro_command_kernels,
+    ipro_command_roofline;
 
 /* Parses `argv`, which starts after the command's name, and runs the command or shows its help. */
 int ipro_command_main(const struct ipro_command *command, char **argv, char **own_argv);

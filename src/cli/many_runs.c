@@ -3,6 +3,7 @@
 
 #include "base/files.h"
 #include "base/units.h"
+#include "cli/progress.h"
 #include "render/html.h"
 #include "render/render.h"
 #include "spool/counter.h"
@@ -11,7 +12,6 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { BAR_WIDTH = 24 };
 static const double seconds_before_progress = 0.25, seconds_between_progress = 0.1;
 
 static struct ipro_choice kind_choice(size_t index)
@@ -30,38 +30,17 @@ const struct ipro_option ipro_option_by = {"--by", 0, "WHAT", "what is matched b
 const struct ipro_option ipro_option_where = {"--where", 0, "CONDITION",
                                               "only runs with such metadata: n=100,200 n>=100 host!=a cc~gcc", NULL};
 
-ipro_word_list ipro_option_words(const struct ipro_arguments *arguments, const struct ipro_option *option,
-                                 struct ipro_strings *strings)
-{
-    ipro_word_list words = {0};
-    for (size_t i = 0; i < arguments->options.count; i++) {
-        for (const char *rest = arguments->options.items[i].value;
-             arguments->options.items[i].option == option && *rest;) {
-            size_t length = strcspn(rest, ",");
-            IPRO_PUSH(words, ipro_intern_format(strings, "%.*s", (int)length, rest));
-            rest += length + strspn(rest + length, ", ");
-        }
-    }
-    return words;
-}
-
 static void show_progress(size_t done, size_t all)
 {
     static double next_time;
-    static bool is_shown;
     double now = (double)ipro_monotonic_ns() / 1e9;
     next_time = done == 1 ? now + seconds_before_progress : next_time;
-    if (done == all && is_shown)
-        fputs("\r\x1b[K", stderr);
-    is_shown &= done < all;
-    if (done >= all || now < next_time)
+    if (done < all && now < next_time)
         return;
-    char bar[BAR_WIDTH + 1] = "";
-    memset(bar, '#', BAR_WIDTH * done / all);
-    fprintf(stderr, "\rReading [%-*s] %s of %s files", BAR_WIDTH, bar, ipro_show_count((double)done).text,
-            ipro_show_count((double)all).text);
+    char *count = ipro_format("%s of %s files", ipro_show_count((double)done).text, ipro_show_count((double)all).text);
+    ipro_show_bar("Reading", done, all, count);
     next_time = now + seconds_between_progress;
-    is_shown = true;
+    free(count);
 }
 
 int ipro_loading_of(const struct ipro_arguments *arguments, struct ipro_loading *loading)

@@ -3,15 +3,10 @@
 #ifndef IPRO_CLI_MANY_RUNS_H
 #define IPRO_CLI_MANY_RUNS_H
 
-#include "base/text.h"
 #include "cli/shared.h"
 #include "ensemble/load.h"
 
 extern const struct ipro_option ipro_option_by, ipro_option_where;
-
-/* The values of every use of an option, split at commas. The texts go into `strings`. */
-ipro_word_list ipro_option_words(const struct ipro_arguments *arguments, const struct ipro_option *option,
-                                 struct ipro_strings *strings);
 
 /* From the filters, --by and --where. Gives an exit status. Free it in any case. */
 int ipro_loading_of(const struct ipro_arguments *arguments, struct ipro_loading *loading);

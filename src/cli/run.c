@@ -42,7 +42,6 @@ static const struct ipro_option memcheck = {"--memcheck", 0, NULL,
                                             "find invalid accesses with Valgrind, in place of sampling", NULL};
 static const struct ipro_option rate = {"--rate", 0, "HZ", "samples for each second of CPU time (250)", NULL};
 static const struct ipro_option clock_option = {"--clock", 0, "CLOCK", "what drives the sampling:", clock_choice};
-static const struct ipro_option meta = {"--meta", 0, "KEY=VALUE", "record this with the run; may be repeated", NULL};
 static const struct ipro_option wait_all = {"--wait-all", 0, NULL, "wait for every descendant, not just two seconds",
                                             NULL};
 
@@ -147,15 +146,11 @@ static int run(const struct ipro_arguments *arguments)
     struct ipro_measuring measuring;
     int status = choose_measuring(arguments, &measuring);
     IPRO_VECTOR(const char *) pairs = {0};
-    for (size_t i = 0; i < arguments->options.count && status == 0; i++) {
-        const char *pair = arguments->options.items[i].value;
-        if (arguments->options.items[i].option != &meta)
-            continue;
-        if (pair[0] == '=' || !strchr(pair, '='))
-            status =
-                ipro_usage_error(arguments->command, NULL, "--meta takes KEY=VALUE, such as size=100, not '%s'", pair);
-        IPRO_PUSH(pairs, pair);
-    }
+    if (status == 0 && !ipro_check_meta(arguments))
+        status = IPRO_EXIT_USAGE;
+    for (size_t i = 0; i < arguments->options.count; i++)
+        if (arguments->options.items[i].option == &ipro_option_meta)
+            IPRO_PUSH(pairs, arguments->options.items[i].value);
 
     const char *output = ipro_option_value(arguments, &ipro_option_output);
     if (status == 0 && output && strcmp(output, "-") == 0)
@@ -206,8 +201,9 @@ const struct ipro_command ipro_command_run = {
     .least_operands = 1,
     .most_operands = SIZE_MAX,
     .operands_end_options = true,
-    .options = (const struct ipro_option *const[]){&ipro_option_output, &heap, IPRO_LEAK_OPTIONS, &memcheck, &calls,
-                                                   &trace, &trace_limit, &meta, &wait_all, &rate, &clock_option,
-                                                   &ipro_option_full_detail, &alone, &shard_folder, NULL},
+    .options =
+        (const struct ipro_option *const[]){&ipro_option_output, &heap, IPRO_LEAK_OPTIONS, &memcheck, &calls, &trace,
+                                            &trace_limit, &ipro_option_meta, &wait_all, &rate, &clock_option,
+                                            &ipro_option_full_detail, &alone, &shard_folder, NULL},
     .run = run,
 };

@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "cli/leaks.h"
 #include "cli/query.h"
+#include "collect/kept_roofs.h"
 #include "collect/spool_folder.h"
 #include "formats/read/recognise.h"
 #include "profile/heap.h"
@@ -37,6 +38,8 @@ const struct ipro_option ipro_option_format = {"--format", 0, "FORMAT", "how to 
 const struct ipro_option ipro_option_all = {"--all", 0, NULL, "every row, in text and Markdown too", NULL};
 const struct ipro_option ipro_option_limit = {"--limit", 0, "ROWS", "only this many of the dearest rows", NULL};
 const struct ipro_option ipro_option_output = {"--output", 'o', "FILE", "where to write", NULL};
+const struct ipro_option ipro_option_meta = {"--meta", 0, "KEY=VALUE", "record this with the run; may be repeated",
+                                             NULL};
 const struct ipro_option ipro_option_metric = {
     "--metric", 0, "NAME", "cpu_time (the default), samples, peak_bytes, allocations and others", NULL};
 const struct ipro_option ipro_option_function = {"--function", 0, "PATTERN",
@@ -57,6 +60,37 @@ const struct ipro_option ipro_option_executable = {
     "--executable", 0, "PROGRAM", "the program that wrote a gmon.out, or another file of addresses", NULL};
 const struct ipro_option ipro_option_full_detail = {"--full-detail", 0, NULL,
                                                     "keep the rarest stacks, and read all debug info", NULL};
+
+void ipro_split_at_commas(ipro_word_list *words, const char *text, struct ipro_strings *strings)
+{
+    while (*text) {
+        size_t length = strcspn(text, ",");
+        IPRO_PUSH(*words, ipro_intern_format(strings, "%.*s", (int)length, text));
+        text += length + strspn(text + length, ", ");
+    }
+}
+
+ipro_word_list ipro_option_words(const struct ipro_arguments *arguments, const struct ipro_option *option,
+                                 struct ipro_strings *strings)
+{
+    ipro_word_list words = {0};
+    for (size_t i = 0; i < arguments->options.count; i++)
+        if (arguments->options.items[i].option == option)
+            ipro_split_at_commas(&words, arguments->options.items[i].value, strings);
+    return words;
+}
+
+bool ipro_check_meta(const struct ipro_arguments *arguments)
+{
+    for (size_t i = 0; i < arguments->options.count; i++) {
+        const char *pair = arguments->options.items[i].value;
+        if (arguments->options.items[i].option == &ipro_option_meta && (pair[0] == '=' || !strchr(pair, '='))) {
+            ipro_usage_error(arguments->command, NULL, "--meta takes KEY=VALUE, such as size=100, not '%s'", pair);
+            return false;
+        }
+    }
+    return true;
+}
 
 bool ipro_filter_of(const struct ipro_arguments *arguments, struct ipro_filter *filter)
 {
@@ -133,10 +167,11 @@ static int with_profile(const struct ipro_arguments *arguments, ipro_profile_wri
         (result = ipro_read_profile_of(&profile, arguments->operands.items[0],
                                        ipro_option_value(arguments, &ipro_option_executable), &error)) == -ENOENT)
         suggest_recovery(arguments->operands.items[0], &error);
-    if (result == 0)
+    if (result == 0) {
         ipro_suppressions_apply(&suppressions, &profile);
-    if (result == 0)
+        ipro_add_kept_roofs(&profile);
         result = ipro_select(&selection, &profile, &filter, &error);
+    }
     int status = result == 0 ? ipro_apply_query(arguments, &query, &selection, &profile) : 0;
     if (result == 0 && status == 0)
         result = opens_output ? write_selection(arguments, &selection, write, &error)

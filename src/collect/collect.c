@@ -3,6 +3,7 @@
 
 #include "base/files.h"
 #include "base/units.h"
+#include "collect/kept_roofs.h"
 #include "collect/locations.h"
 #include "collect/marks.h"
 #include "collect/memory.h"
@@ -99,6 +100,7 @@ void ipro_collect(struct ipro_profile *profile, struct ipro_recording *recording
     ipro_add_usage(profile, recording);
     ipro_add_heap(profile, recording);
     complete_metadata(profile);
+    ipro_add_kept_roofs(profile);
     note_pauses(profile, recording);
     note_losses(profile, recording);
 }

@@ -5,6 +5,7 @@
 #include "profile/calls.h"
 #include "profile/heap.h"
 #include "spool/perf_clock.h"
+#include "sys/installation.h"
 #include "sys/machine.h"
 
 #include <inttypes.h>
@@ -49,20 +50,9 @@ static int choose_clock(enum ipro_clock *clock, double rate_hz, struct ipro_prof
     return 0;
 }
 
-/* Relative to ipro itself, so that an installation can be moved. The build folder has the same shape. */
 static int find_runtime(char **path, const char *name, const struct ipro_spool_folder *spool, struct ipro_error *error)
 {
-    char *self = realpath("/proc/self/exe", NULL);
-    if (!self)
-        return ipro_fail(error, errno, "mount /proc", "cannot find ipro's own folder");
-    char *expected =
-        ipro_format("%.*s%s/%s", (int)(ipro_base_name(self) - self), self, IPRO_RUNTIMES_FROM_PROGRAM, name);
-    *path = realpath(expected, NULL);
-    int result = *path ? 0
-                       : ipro_fail(error, errno, "move ipro's bin and lib folders together, or install it again",
-                                   "cannot find the runtime %s", expected);
-    free(expected);
-    free(self);
+    int result = ipro_find_own_library(path, name, error);
     if (result != 0 || (!strpbrk(*path, " :$") && strlen(*path) < IPRO_HANDOVER_MAX_PATH))
         return result;
 

@@ -53,21 +53,26 @@ static char *compilers_of(const char *path)
     return compilers;
 }
 
-void ipro_add_run_facts(struct ipro_profile *profile, char *const *command, const char *program_path)
+void ipro_add_machine_facts(struct ipro_profile *profile)
 {
-    char started[32];
     struct utsname system;
-    time_t now = time(NULL);
-    strftime(started, sizeof started, "%Y-%m-%dT%H:%M:%SZ", gmtime(&now));
-
-    set_owned_text(profile, "command", join_command(command));
-    ipro_profile_set_text(profile, "started", started);
     if (uname(&system) == 0) {
         ipro_profile_set_text(profile, "host", system.nodename);
         ipro_profile_set_text(profile, "architecture", system.machine);
     }
     set_owned_text(profile, "processor", ipro_machine_processor());
     ipro_profile_set_number(profile, "cpus", (double)sysconf(_SC_NPROCESSORS_ONLN));
+}
+
+void ipro_add_run_facts(struct ipro_profile *profile, char *const *command, const char *program_path)
+{
+    char started[32];
+    time_t now = time(NULL);
+    strftime(started, sizeof started, "%Y-%m-%dT%H:%M:%SZ", gmtime(&now));
+
+    set_owned_text(profile, "command", join_command(command));
+    ipro_profile_set_text(profile, "started", started);
+    ipro_add_machine_facts(profile);
     set_owned_text(profile, "kernel", ipro_machine_kernel_release());
     set_owned_text(profile, "compiler", compilers_of(program_path));
     set_owned_text(profile, "git_commit", ipro_git_commit("."));

@@ -5,6 +5,8 @@
 
 #include "profile/profile.h"
 
+/* Those that tell one machine from another. */
+void ipro_add_machine_facts(struct ipro_profile *profile);
 /* The command, the time, the machine, the program's compilers, the git commit and the performance variables. */
 void ipro_add_run_facts(struct ipro_profile *profile, char *const *command, const char *program_path);
 

@@ -22,7 +22,7 @@ static void draw_law(const struct drawing *drawing, double from, double to, doub
         double share = (double)step / STEPS, x = from > 0 ? from * pow(to / from, share) : from + (to - from) * share;
         double y = ipro_law_at(&drawing->modelling->laws.fits[0].law, (double[]){x, second});
         ipro_plot_add_point(drawing->table, drawing->plot,
-                            (struct ipro_curve_point){drawing->curve, IPRO_CURVE_LINE, x, y, 0, 0});
+                            (struct ipro_curve_point){.curve = drawing->curve, IPRO_CURVE_LINE, x, y, 0, 0});
     }
 }
 
@@ -38,14 +38,22 @@ static void draw_curve(const struct drawing *drawing, double second)
         to = fmax(to, point->at[0]);
         if (point->at[1] == second)
             ipro_plot_add_point(drawing->table, drawing->plot,
-                                (struct ipro_curve_point){drawing->curve, IPRO_CURVE_POINTS, point->at[0], mean,
-                                                          mean - deviation, mean + deviation});
+                                (struct ipro_curve_point){.curve = drawing->curve,
+                                                          IPRO_CURVE_POINTS,
+                                                          point->at[0],
+                                                          mean,
+                                                          mean - deviation,
+                                                          mean + deviation});
     }
     if (growth->predicts && growth->target[1] == second) {
         struct ipro_forecast forecast = ipro_modelling_forecast(modelling, growth->target);
         ipro_plot_add_point(drawing->table, drawing->plot,
-                            (struct ipro_curve_point){"predicted", IPRO_CURVE_POINTS, growth->target[0], forecast.value,
-                                                      forecast.low, forecast.high});
+                            (struct ipro_curve_point){.curve = "predicted",
+                                                      IPRO_CURVE_POINTS,
+                                                      growth->target[0],
+                                                      forecast.value,
+                                                      forecast.low,
+                                                      forecast.high});
         from = fmin(from, growth->target[0]);
         to = fmax(to, growth->target[0]);
     }

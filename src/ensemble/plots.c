@@ -195,10 +195,13 @@ void ipro_plot_group_curves(struct ipro_table *table, const struct ipro_ensemble
         ipro_group_cells(&grouped, ensemble, options, nodes.items[i]);
         for (size_t group = 0; group < ensemble->groups.count; group++) {
             struct ipro_moments own = ipro_group_moments(&grouped, group);
-            ipro_plot_add_point(
-                table, plot,
-                (struct ipro_curve_point){label, IPRO_CURVE_JOINED, ipro_number_in(ensemble->groups.items[group].label),
-                                          own.mean, own.mean - sqrt(own.variance), own.mean + sqrt(own.variance)});
+            ipro_plot_add_point(table, plot,
+                                (struct ipro_curve_point){.curve = label,
+                                                          IPRO_CURVE_JOINED,
+                                                          ipro_number_in(ensemble->groups.items[group].label),
+                                                          own.mean,
+                                                          own.mean - sqrt(own.variance),
+                                                          own.mean + sqrt(own.variance)});
         }
     }
     ipro_grouped_cells_free(&grouped);

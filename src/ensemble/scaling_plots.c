@@ -46,7 +46,7 @@ static void draw(struct drawing *drawing, size_t group, const char *name, enum i
         if (!drawing->plot)
             drawing->plot = ipro_table_add_plot(drawing->table, drawing->wanted);
         ipro_plot_add_point(drawing->table, drawing->plot,
-                            (struct ipro_curve_point){name, style, own->count, y, y - spread, y + spread});
+                            (struct ipro_curve_point){.curve = name, style, own->count, y, y - spread, y + spread});
     }
 }
 

@@ -28,5 +28,8 @@ const struct ipro_format ipro_formats[] = {
     {.name = "speedscope", .description = "speedscope's JSON", .write = ipro_speedscope_write, .chooses_metric = true},
     {.name = "otf2", .description = "an OTF2 folder with MPI's messages, from --trace", .write_path = ipro_otf2_write},
     {.name = "cali-trace", .description = "Caliper's file of events, from --trace", .write = ipro_cali_trace_write},
+    {.name = "rajaperf",
+     .description = "a folder of RAJAPerf's CSV reports, from ipro kernels",
+     .write_path = ipro_rajaperf_write},
     {0},
 };

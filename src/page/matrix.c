@@ -11,7 +11,7 @@ enum { MOST_CELLS_A_SIDE = 256 };
 
 static double number_at(const struct ipro_table *table, size_t row, const char *key)
 {
-    struct ipro_cell cell = ipro_page_cell(table, row, key);
+    struct ipro_cell cell = ipro_table_cell(table, row, key);
     return cell.kind == IPRO_CELL_NUMBER ? cell.number : NAN;
 }
 

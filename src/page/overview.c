@@ -76,7 +76,7 @@ static void write_new_notes(FILE *stream, const struct ipro_table *table, struct
 
 static void write_sentence(FILE *stream, const struct ipro_table *table, size_t row, const char *key)
 {
-    struct ipro_cell cell = ipro_page_cell(table, row, key);
+    struct ipro_cell cell = ipro_table_cell(table, row, key);
     char *attributes = ipro_format("class=\"%s\"", key);
     if (cell.kind == IPRO_CELL_TEXT)
         ipro_html_element(stream, "p", attributes, cell.text);
@@ -85,7 +85,7 @@ static void write_sentence(FILE *stream, const struct ipro_table *table, size_t 
 
 static void write_finding(FILE *stream, const struct ipro_table *table, size_t row)
 {
-    struct ipro_cell gain = ipro_page_cell(table, row, "gain");
+    struct ipro_cell gain = ipro_table_cell(table, row, "gain");
     fputs("<li><div class=\"gain\">", stream);
     if (gain.kind == IPRO_CELL_NUMBER) {
         fputs("at most", stream);

@@ -25,8 +25,6 @@ void ipro_page_overview(const struct ipro_page *page, FILE *stream);
 /* False, with nothing to free, if there is no such view or it has no result. */
 bool ipro_page_build_view(struct ipro_table *table, const struct ipro_page *page, const char *name,
                           const struct ipro_view_options *options);
-/* Null if the table has no column with that key. */
-struct ipro_cell ipro_page_cell(const struct ipro_table *table, size_t row, const char *key);
 
 /* "rank 3, thread 4711 worker". The caller frees it. */
 char *ipro_page_place_name(const struct ipro_profile *profile, ipro_id location, bool with_its_process);

@@ -55,7 +55,7 @@ static void write_files(struct ipro_json *json, const struct ipro_profile *profi
     IPRO_SET(const char *) paths;
     ipro_set_init(&paths.set, sizeof *paths.items, sizeof *paths.items);
     for (size_t row = 0; row < ipro_table_row_count(lines); row++) {
-        struct ipro_cell file = ipro_page_cell(lines, row, "file");
+        struct ipro_cell file = ipro_table_cell(lines, row, "file");
         if (file.kind == IPRO_CELL_TEXT)
             ipro_set_add(&paths.set, &file.text);
     }

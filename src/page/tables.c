@@ -18,7 +18,8 @@ static const char *const type_names[] = {
     [IPRO_COLUMN_FILE] = "file",       [IPRO_COLUMN_PATH] = "path",         [IPRO_COLUMN_ID] = "id",
     [IPRO_COLUMN_COUNT] = "count",     [IPRO_COLUMN_AMOUNT] = "amount",     [IPRO_COLUMN_DECIMAL] = "amount",
     [IPRO_COLUMN_SECONDS] = "seconds", [IPRO_COLUMN_BYTES] = "bytes",       [IPRO_COLUMN_SHARE] = "share",
-    [IPRO_COLUMN_MARGIN] = "margin",   [IPRO_COLUMN_SHELL] = "text",
+    [IPRO_COLUMN_MARGIN] = "margin",   [IPRO_COLUMN_SHELL] = "text",        [IPRO_COLUMN_CHANGE] = "share",
+    [IPRO_COLUMN_RATIO] = "amount",    [IPRO_COLUMN_RATE] = "amount",       [IPRO_COLUMN_TRUTH] = "text",
 };
 
 bool ipro_page_build_view(struct ipro_table *table, const struct ipro_page *page, const char *name,
@@ -37,14 +38,6 @@ bool ipro_page_build_view(struct ipro_table *table, const struct ipro_page *page
         return true;
     ipro_table_free(table);
     return false;
-}
-
-struct ipro_cell ipro_page_cell(const struct ipro_table *table, size_t row, const char *key)
-{
-    for (size_t column = 0; column < table->column_count; column++)
-        if (table->columns[column].key && strcmp(table->columns[column].key, key) == 0)
-            return ipro_table_row(table, row)[column];
-    return ipro_null(NULL);
 }
 
 /* Only those of the rows on the page. Rows share most of their callers, and paths most of their names. */

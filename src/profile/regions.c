@@ -73,6 +73,12 @@ ipro_region_places ipro_region_figures_load(const struct ipro_profile *profile)
     return places;
 }
 
+bool ipro_profile_declares_work(const struct ipro_profile *profile)
+{
+    return ipro_profile_find_metric(profile, IPRO_METRIC_WORK_BYTES) ||
+           ipro_profile_find_metric(profile, IPRO_METRIC_WORK_FLOPS);
+}
+
 struct moved_stack {
     ipro_id region;
     ipro_id stack; /* key */

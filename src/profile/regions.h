@@ -53,6 +53,9 @@ typedef IPRO_SET(struct ipro_located_figures) ipro_region_places;
 /* Each region at each location that has figures for it. The caller frees the set. */
 ipro_region_places ipro_region_figures_load(const struct ipro_profile *profile);
 
+/* Bytes or FLOPs, in any region. */
+bool ipro_profile_declares_work(const struct ipro_profile *profile);
+
 /* Puts the path of its region above each stack, as functions of the module IPRO_REGION_MODULE. */
 #define IPRO_REGION_MODULE "[region]"
 void ipro_profile_nest_stacks_in_regions(struct ipro_profile *profile);

@@ -22,11 +22,12 @@ char *ipro_show_number(enum ipro_column_type type, double number)
     case IPRO_COLUMN_MARGIN: /* rounded up, so that it never claims too much */
         return ipro_format("±%.1f", ceil(number * 1000) / 10);
     case IPRO_COLUMN_RATIO:
-        return ipro_format(fabs(number) >= 99.95   ? "%.0fx"
-                           : fabs(number) >= 9.995 ? "%.1fx"
-                           : fabs(number) >= 0.1   ? "%.2fx"
-                                                   : "%.2gx",
-                           number);
+    case IPRO_COLUMN_RATE:
+        return ipro_format(fabs(number) >= 99.95   ? "%.0f%s"
+                           : fabs(number) >= 9.995 ? "%.1f%s"
+                           : fabs(number) >= 0.1   ? "%.2f%s"
+                                                   : "%.2g%s",
+                           number, type == IPRO_COLUMN_RATIO ? "x" : "");
     default:
         return ipro_format("%.12g", number);
     }
@@ -45,6 +46,8 @@ char *ipro_cell_for_people(const struct ipro_table *table, enum ipro_column_type
         return ipro_show_number(type, cell->number);
     case IPRO_CELL_TEXT:
         return ipro_text_printable(without_folder(type, cell->text));
+    case IPRO_CELL_TRUTH:
+        return ipro_format("%s", cell->number ? "yes" : "no");
     case IPRO_CELL_PATH:
         return ipro_text_printable(cell->path ? table->paths.items[cell->path].name : "[whole run]");
     default:

@@ -17,7 +17,9 @@ enum {
     COLOURS = 7,
     BOX_ROW = 22,
     MOST_BOX_LEFT = 220,
-    LEGEND_WIDTH = 40
+    LEGEND_WIDTH = 40,
+    LABEL_PIXELS = 160,
+    MOST_LABELLED_POINTS = 24
 };
 static const double logarithmic_x_span = 7.5, logarithmic_y_span = 30, least_tick_pixels = 36;
 
@@ -75,24 +77,25 @@ static void tick_at_points(struct ipro_axis *axis, const struct ipro_plot *plot)
         axis->ticks[axis->tick_count] = ticks[axis->tick_count];
 }
 
-static void choose_axes(const struct ipro_plot *plot, struct ipro_axis *x, struct ipro_axis *y)
+void ipro_choose_axes(const struct ipro_plot *plot, struct ipro_axis *x, struct ipro_axis *y)
 {
-    *x = (struct ipro_axis){.low = INFINITY, .high = -INFINITY, .from = LEFT, .to = IPRO_HALF_PLOT - RIGHT};
-    *y = (struct ipro_axis){.low = INFINITY, .high = -INFINITY, .from = CURVES_BOTTOM, .to = TOP};
+    x->low = y->low = INFINITY;
+    x->high = y->high = -INFINITY;
     for (const struct ipro_curve_point *point = plot->points.items; point < plot->points.items + plot->points.count;
          point++) {
         include(x, point->x);
         include(y, point->y);
         include(y, point->high > point->low && isfinite(point->high) ? point->high : point->y);
     }
-    x->is_logarithmic = x->low > 0 && x->high > logarithmic_x_span * x->low;
+    x->is_logarithmic = plot->is_map || (x->low > 0 && x->high > logarithmic_x_span * x->low);
     /* An ideal speed-up is then a straight line. */
     double y_span = x->is_logarithmic && plot->y_type == IPRO_COLUMN_RATIO ? logarithmic_x_span : logarithmic_y_span;
-    y->is_logarithmic = y->low > 0 && y->high > y_span * y->low && plot->y_type != IPRO_COLUMN_SHARE;
+    y->is_logarithmic = plot->is_map || (y->low > 0 && y->high > y_span * y->low && plot->y_type != IPRO_COLUMN_SHARE);
     include(y, y->is_logarithmic ? y->low : 0);
     ipro_axis_settle(x);
     ipro_axis_settle(y);
-    tick_at_points(x, plot);
+    if (!plot->is_map)
+        tick_at_points(x, plot);
 }
 
 /* Shapes tell curves apart where colours cannot. */
@@ -115,12 +118,26 @@ static void draw_point(FILE *stream, const struct ipro_plot *plot, const struct 
     if (point->high > point->low)
         draw_line(stream, "curve", left, ipro_axis_pixel(y, point->low), left, ipro_axis_pixel(y, point->high));
     char *tip = ipro_show_number(plot->x_type, point->x), *value = ipro_show_number(plot->y_type, point->y);
-    ipro_append(&tip, ": ", "%s, %.200s", value, point->curve ? point->curve : "");
+    ipro_append(&tip, ": ", "%s, %.200s", value, point->label ? point->label : point->curve ? point->curve : "");
     draw_marker(stream, colour, left, ipro_axis_pixel(y, point->y));
     ipro_html_element(stream, "title", "", tip);
     fputs("</path>\n", stream);
     free(value);
     free(tip);
+}
+
+/* Among many points only the lines get theirs; a point's is in its tip too. */
+static void draw_labels(FILE *stream, const struct ipro_plot *plot, const struct ipro_axis *x,
+                        const struct ipro_axis *y)
+{
+    for (size_t i = 0; i < plot->points.count; i++) {
+        const struct ipro_curve_point *point = &plot->points.items[i];
+        double left = ipro_axis_pixel(x, point->x);
+        bool is_at_right = left > x->to - LABEL_PIXELS / 2.0;
+        if (point->label && (point->style == IPRO_CURVE_GUIDE || plot->points.count <= MOST_LABELLED_POINTS))
+            ipro_svg_text(stream, left + (is_at_right ? -6 : 6), ipro_axis_pixel(y, point->y) + 12,
+                          is_at_right ? "end" : "start", LABEL_PIXELS, point->label);
+    }
 }
 
 struct curve {
@@ -147,10 +164,10 @@ static void write_legend_entry(FILE *stream, const struct curve *curve)
 
 void ipro_draw_curves(FILE *stream, const struct ipro_plot *plot)
 {
-    struct ipro_axis x, y;
+    struct ipro_axis x = {.from = LEFT, .to = IPRO_HALF_PLOT - RIGHT}, y = {.from = CURVES_BOTTOM, .to = TOP};
     IPRO_SET(struct curve) curves;
     IPRO_SET_INIT(curves, name);
-    choose_axes(plot, &x, &y);
+    ipro_choose_axes(plot, &x, &y);
     ipro_svg_begin(stream, plot, IPRO_HALF_PLOT, CURVES_BOTTOM + BELOW);
     draw_x_axis(stream, &x, plot->x_type, CURVES_BOTTOM, plot->x_title);
     for (size_t i = 0; i < y.tick_count; i++) {
@@ -175,6 +192,7 @@ void ipro_draw_curves(FILE *stream, const struct ipro_plot *plot)
             draw_point(stream, plot, &points[i], curve->colour, &x, &y);
         fputs("</g>\n", stream);
     }
+    draw_labels(stream, plot, &x, &y);
     fputs("</svg>\n<ul class=\"legend\">", stream);
     for (size_t id = 1; id < curves.count; id++)
         if (curves.items[id].name)

@@ -8,6 +8,8 @@
 #include <stdio.h>
 
 void ipro_html_plots(FILE *stream, const struct ipro_table *table);
+/* The one kind that text has too. */
+void ipro_write_map(FILE *stream, const struct ipro_plot *plot, size_t width);
 
 /* The rest is for the files that draw. */
 
@@ -31,6 +33,8 @@ struct ipro_axis {
 
 /* Widens `low` and `high` to round values, and chooses the ticks. */
 void ipro_axis_settle(struct ipro_axis *axis);
+/* For a plot's curves. Each axis has its `from` and `to`. */
+void ipro_choose_axes(const struct ipro_plot *plot, struct ipro_axis *x, struct ipro_axis *y);
 double ipro_axis_pixel(const struct ipro_axis *axis, double value);
 
 #endif

@@ -6,6 +6,7 @@
 #include "base/fit.h"
 #include "base/text.h"
 #include "render/chart.h"
+#include "render/plots.h"
 
 #include <string.h>
 
@@ -222,6 +223,9 @@ void ipro_render_text(const struct ipro_table *table, FILE *stream, size_t width
         free(line);
     }
     ipro_write_chart(stream, &table->chart, width);
+    for (size_t i = 0; i < table->plots.count; i++)
+        if (table->plots.items[i].plot->is_map)
+            ipro_write_map(stream, table->plots.items[i].plot, width);
     ipro_note_list notes = ipro_notes_for_people(table);
     if (table->cells.count > 0 && table->is_list) {
         write_list(stream, table, width);
@@ -230,7 +234,8 @@ void ipro_render_text(const struct ipro_table *table, FILE *stream, size_t width
         char *dropped = note_on_dropped_numbers(table, &layout);
         if (dropped)
             IPRO_PUSH(notes, dropped);
-        fputs(table->lead.count > 0 ? "\n" : "", stream);
+        fputs(table->lead.count > 0 || (table->plots.count > 0 && table->plots.items->plot->is_map) ? "\n" : "",
+              stream);
         write_line(stream, table, &layout, NULL);
         for (size_t row = 0; row < ipro_table_row_count(table); row++)
             write_line(stream, table, &layout, ipro_table_row(table, row));

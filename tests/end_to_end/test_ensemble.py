@@ -328,4 +328,4 @@ def test_slow_reading_shows_a_bar_on_a_terminal_and_wipes_it(ipro):
     process.stdin.write("main;f 2\n" * 200_000)  # more than a pipe holds, so it waits for the reader
     time.sleep(0.3)
     assert process.communicate()[0].startswith("3 runs")
-    assert shown_on(controller) == f"\rReading [{'#' * 16:24}] 2 of 3 files\r\x1b[K"
+    assert shown_on(controller) == f"\rReading [{'#' * 16:24}] 2 of 3 files\x1b[K\r\x1b[K"

@@ -21,6 +21,7 @@ const struct ipro_rule ipro_rules[] = {
     {"system-time", ipro_judge_system_time, IPRO_NEEDS_WHOLE_RUN | IPRO_NEEDS_TIMES | IPRO_NEEDS_TICKS, false, false},
     {"waiting", ipro_judge_waiting, IPRO_NEEDS_WHOLE_RUN | IPRO_NEEDS_TIMES, false, false},
     {"hot-spot", ipro_judge_hot_spot, IPRO_NEEDS_SAMPLES, false, false},
+    {"machine-limit", ipro_judge_machine_limit, IPRO_NEEDS_WHOLE_RUN | IPRO_NEEDS_ROOFS, true, false},
     {"leaks", ipro_judge_leaks, IPRO_NEEDS_LEAK_SCAN, false, false},
     {"few-samples", ipro_judge_few_samples, 0, false, false},
     {"broken-stacks", ipro_judge_broken_stacks, IPRO_NEEDS_SAMPLES, false, false},

@@ -1,0 +1,46 @@
+/* SPDX-License-Identifier: MIT */
+/* The rule `machine-limit`: how near a region with known work comes to what the machine can do. */
+#include "analysis/verdict/rules.h"
+
+#include "analysis/placing.h"
+
+#include <math.h>
+#include <string.h>
+
+static const double least_share_of_run = 0.1, near_the_limit = 0.7;
+
+static const char *advise(const struct ipro_placing *placing)
+{
+    bool computes = strcmp(placing->limit, "compute") == 0;
+    if (placing->share >= near_the_limit)
+        return computes ? "Tuning can win little: do fewer operations, or use more cores."
+                        : "Tuning can win little: move fewer bytes, by fusing loops, blocking, or smaller types.";
+    return computes ? "See that its loops use vectors and FMA (-O3 -march=native), and have no long chain of results."
+                    : "See that it walks its arrays in order, in loops that use vectors (-O3 -march=native).";
+}
+
+bool ipro_judge_machine_limit(const struct ipro_study *study, struct ipro_finding *finding)
+{
+    ipro_placings placings = ipro_place_regions(study->selection);
+    struct ipro_placing longest = {0};
+    for (const struct ipro_placing *placing = placings.items; placing < placings.items + placings.count; placing++)
+        if (placing->has_own_work && placing->share <= IPRO_PLAUSIBLE_SHARE && placing->seconds > longest.seconds)
+            longest = *placing;
+    free(placings.items);
+    double share_of_run = longest.seconds / study->elapsed;
+    if (!(share_of_run >= least_share_of_run))
+        return false;
+    bool computes = strcmp(longest.limit, "compute") == 0;
+    const char *rate = computes
+                           ? ipro_finding_text(finding, "%.3g GFLOP/s", longest.flops / longest.seconds / 1e9)
+                           : ipro_finding_text(finding, "%s/s", ipro_show_bytes(longest.bytes / longest.seconds).text);
+    finding->gain = fmin(share_of_run, 1) * (1 - longest.share);
+    finding->place.region = longest.name;
+    finding->evidence =
+        ipro_finding_text(finding, "The region %s runs at %s of the %s limit (%s on %s), and takes %s of the run.",
+                          ipro_label(finding, longest.name), ipro_show_share(longest.share).text, longest.limit, rate,
+                          ipro_show_counted(longest.threads * longest.nodes, "thread", "threads").text,
+                          ipro_show_share(fmin(share_of_run, 1)).text);
+    finding->advice = advise(&longest);
+    return true;
+}

@@ -1,0 +1,153 @@
+/* SPDX-License-Identifier: MIT */
+#include "cli/measuring.h"
+
+#include "base/files.h"
+#include "base/text.h"
+#include "cli/one_table.h"
+#include "cli/progress.h"
+#include "collect/collect.h"
+#include "collect/kept_roofs.h"
+#include "collect/run_facts.h"
+#include "kernels/roofs.h"
+
+#include <math.h>
+#include <string.h>
+#include <unistd.h>
+
+static struct ipro_choice vectors_choice(size_t index)
+{
+    const struct ipro_instruction_set *set = &ipro_instruction_sets[index];
+    return (struct ipro_choice){set->name, set->description, set};
+}
+
+const struct ipro_option ipro_option_threads = {"--threads", 0, "N",
+                                                "for each rank; by default OMP_NUM_THREADS, or one a core", NULL};
+const struct ipro_option ipro_option_vectors = {"--vectors", 0, "SET",
+                                                "by default the widest that the processor has:", vectors_choice};
+const struct ipro_option ipro_option_results = {"--output", 'o', "FILE",
+                                                "where to write; a FILE.ipro gets the results as a profile", NULL};
+
+static void warn(const char *text)
+{
+    ipro_say(stderr, "ipro: warning: %s.", text);
+}
+
+static void show_progress(const char *task, size_t done, size_t all)
+{
+    ipro_show_bar("Measuring", done, all, task);
+}
+
+bool ipro_rig_options_of(const struct ipro_arguments *arguments, struct ipro_rig_options *options)
+{
+    const char *variable = getenv("OMP_NUM_THREADS");
+    long threads = variable ? strtol(variable, NULL, 10) : 0;
+    threads = threads > 0 && threads <= IPRO_MOST_THREADS ? threads : 0;
+    bool is_usable = ipro_option_number(arguments, &ipro_option_threads, 1, IPRO_MOST_THREADS, &threads);
+    *options = (struct ipro_rig_options){
+        .threads = (size_t)threads,
+        .vectors = ipro_option_value(arguments, &ipro_option_vectors)
+                       ? ipro_option_choice(arguments, &ipro_option_vectors)
+                       : NULL,
+        .warn = warn,
+        .show_progress = isatty(STDERR_FILENO) ? show_progress : NULL,
+    };
+    return is_usable;
+}
+
+bool ipro_option_amount(const struct ipro_arguments *arguments, const struct ipro_option *option, double least,
+                        double most, double *number)
+{
+    static const char prefixes[] = "kMGT";
+    const char *text = ipro_option_value(arguments, option);
+    char *end;
+    if (!text)
+        return true;
+    *number = strtod(text, &end);
+    const char *prefix = *end ? strchr(prefixes, *end == 'K' ? 'k' : *end) : NULL;
+    *number *= prefix ? pow(1000, (double)(prefix - prefixes + 1)) : 1;
+    if (!end[prefix != NULL] && *number >= least && *number <= most)
+        return true;
+    ipro_usage_error(arguments->command, NULL, "%s takes a number from %g to %g, not '%s'", option->name, least, most,
+                     text);
+    return false;
+}
+
+int ipro_start_measuring(struct ipro_rig *rig, const struct ipro_rig_options *options, const char *output,
+                         struct ipro_error *error)
+{
+    int result = ipro_rig_open(rig, options, error);
+    if (result != 0)
+        return result;
+    bool writes = rig->world.rank == 0 && output && strcmp(output, "-") != 0;
+    return ipro_world_agree(&rig->world, writes ? ipro_output_check(output, 0, error) : 0);
+}
+
+int ipro_end_measuring(struct ipro_rig *rig, int result, const struct ipro_error *error)
+{
+    fflush(stdout); /* a launcher ends every rank once one has failed */
+    if (result != 0 && result != -ECANCELED && (result != -EDOM || rig->world.rank == 0))
+        ipro_print_error(error);
+    ipro_rig_close(rig);
+    return result != 0 ? IPRO_EXIT_FAILURE : 0;
+}
+
+void ipro_start_results(struct ipro_profile *profile, const struct ipro_arguments *arguments)
+{
+    ipro_profile_init(profile);
+    ipro_add_run_facts(profile, arguments->own_argv, "");
+    for (size_t i = 0; i < arguments->options.count; i++)
+        if (arguments->options.items[i].option == &ipro_option_meta)
+            ipro_add_user_pair(profile, arguments->options.items[i].value);
+}
+
+int ipro_add_roofs(struct ipro_profile *profile, const struct ipro_rig *rig, bool anew, struct ipro_error *error)
+{
+    struct ipro_roofs kept, roofs;
+    bool has_kept = ipro_find_kept_roofs(&kept);
+    if (has_kept && !anew &&
+        (rig->world.size > 1 || kept.cpus >= fmin((double)rig->threads, (double)rig->topology.cpus.count)))
+        ipro_roofs_store(profile, &kept);
+    if (rig->world.size > 1 || ipro_roofs_load(&roofs, profile))
+        return 0;
+    /* They are the machine's, so a narrower --vectors holds only when they were asked for. */
+    struct ipro_rig widest = *rig;
+    int result = anew ? 0 : ipro_loops_load(&widest.module, NULL, error);
+    widest.loops = widest.module.loops;
+    if (result != 0 || (result = ipro_measure_roofs(&roofs, &widest, error)) != 0)
+        return result;
+    ipro_roofs_store(profile, &roofs);
+    struct ipro_error failure;
+    if (rig->crowding || (anew && rig->options.vectors) || (has_kept && kept.cpus > roofs.cpus))
+        ipro_profile_note(profile, "roofs",
+                          "These limits are not kept, since they are not those of the whole machine.");
+    else if (ipro_keep_roofs(&roofs, &failure) != 0)
+        ipro_say(stderr, "ipro: warning: the limits are not kept: %s. XDG_CACHE_HOME names another folder.",
+                 failure.cause);
+    return 0;
+}
+
+int ipro_write_results(const struct ipro_arguments *arguments, struct ipro_profile *profile, ipro_view_function *view,
+                       struct ipro_error *error)
+{
+    const char *path = ipro_option_value(arguments, &ipro_option_results);
+    bool saves = path && ipro_ends_with(path, ".ipro");
+    char *kept_as = NULL;
+    int saving = saves ? ipro_save_profile(profile, path, IPRO_REPLACE_A_PROFILE, &kept_as, error) : 0;
+    struct ipro_selection selection = {0};
+    int result = ipro_select(&selection, profile, &(struct ipro_filter){0}, error);
+    if (result == 0) {
+        struct ipro_view_options options = ipro_view_options_of(arguments);
+        struct ipro_table table;
+        view(&table, &selection, &options);
+        result = ipro_write_table(&table, ipro_chosen_renderer(arguments), saves ? NULL : path, error);
+        ipro_table_free(&table);
+    }
+    fflush(stdout);
+    if (kept_as)
+        ipro_say(stderr, "The file that was there is kept as %s.", kept_as);
+    if (saves && saving == 0)
+        ipro_say(stderr, "Wrote %s, for ipro report, diff, ensemble and export.", path);
+    ipro_selection_free(&selection);
+    free(kept_as);
+    return saving != 0 ? saving : result;
+}

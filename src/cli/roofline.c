@@ -1,0 +1,85 @@
+/* SPDX-License-Identifier: MIT */
+#include "cli/measuring.h"
+
+#include "base/files.h"
+#include "collect/kept_roofs.h"
+#include "formats/read/recognise.h"
+#include "kernels/suite.h"
+#include "profile/imported.h"
+
+static const struct ipro_option only_roofs = {"--roofs", 0, NULL, "only the limits, with nothing under them", NULL};
+static const struct ipro_option here = {"--this-machine", 0, NULL,
+                                        "use this machine's limits for a FILE from another one like it", NULL};
+
+static int place_suite(struct ipro_profile *profile, const struct ipro_rig *rig, struct ipro_error *error)
+{
+    struct ipro_suite_options options = {0};
+    options.runs[rig->loops->start_openmp && rig->threads > 1 ? IPRO_BASE_OPENMP : IPRO_BASE_SEQ] = true;
+    for (size_t i = 0; ipro_kernel_at(i); i++)
+        if (!ipro_kernel_at(i)->needs_mpi)
+            IPRO_PUSH(options.kernels, ipro_kernel_at(i));
+    options.passes = 3;
+    int result = ipro_suite_run(profile, rig, &options, error);
+    free(options.kernels.items);
+    return result;
+}
+
+/* A file keeps the limits that it has. */
+static int read_file(const struct ipro_arguments *arguments, struct ipro_profile *profile, bool *needs_roofs,
+                     struct ipro_error *error)
+{
+    const char *path = arguments->operands.items[0], *output = ipro_option_value(arguments, &ipro_option_results);
+    ipro_profile_init(profile);
+    if (output && ipro_is_same_file(output, path))
+        return ipro_refuse(error, "name another file with -o", "writing %s would destroy the profile", output);
+    int result = ipro_read_profile_of(profile, path, NULL, error);
+    *needs_roofs = result == 0 && !ipro_roofs_load(&(struct ipro_roofs){0}, profile);
+    if (*needs_roofs && !ipro_is_from_this_machine(profile) && !ipro_option_value(arguments, &here))
+        return ipro_refuse(error, "run ipro roofline on its machine, or add --this-machine if the two are alike",
+                           "%s is not known to be from this machine, and has no limits of its own", path);
+    return result;
+}
+
+static int roofline(const struct ipro_arguments *arguments)
+{
+    struct ipro_rig_options options;
+    if (!ipro_rig_options_of(arguments, &options))
+        return IPRO_EXIT_USAGE;
+    bool has_file = arguments->operands.count > 0, needs_roofs = true;
+    bool shows_only_roofs = ipro_option_value(arguments, &only_roofs);
+    struct ipro_profile profile;
+    struct ipro_error error;
+    struct ipro_rig rig = {0};
+    int result = 0;
+    if (has_file)
+        result = read_file(arguments, &profile, &needs_roofs, &error);
+    else
+        ipro_start_results(&profile, arguments);
+    if (result == 0 && needs_roofs)
+        result = ipro_start_measuring(&rig, &options, ipro_option_value(arguments, &ipro_option_results), &error);
+    if (result == 0 && rig.world.size > 1)
+        result = ipro_world_agree(
+            &rig.world, ipro_refuse(&error, "start it without the launcher", "the roofline is of one process"));
+    if (result == 0 && needs_roofs)
+        result = ipro_add_roofs(&profile, &rig, !has_file, &error);
+    if (result == 0 && !has_file && !shows_only_roofs)
+        result = place_suite(&profile, &rig, &error);
+    if (result == 0 && !has_file)
+        ipro_profile_set_text(&profile, IPRO_KEY_USUAL_VIEW, shows_only_roofs ? "roofs" : "roofline");
+    if (result == 0)
+        result =
+            ipro_write_results(arguments, &profile, shows_only_roofs ? ipro_view_roofs : ipro_view_roofline, &error);
+    ipro_profile_free(&profile);
+    return ipro_end_measuring(&rig, result, &error);
+}
+
+const struct ipro_command ipro_command_roofline = {
+    .name = "roofline",
+    .summary = "Measure the machine's limits, and place the loop suite or a profile's regions under them",
+    .example = "ipro roofline app.ipro",
+    .operands = "[FILE]",
+    .most_operands = 1,
+    .options = (const struct ipro_option *const[]){&only_roofs, &here, &ipro_option_threads, &ipro_option_vectors,
+                                                   &ipro_option_format, &ipro_option_all, &ipro_option_results, NULL},
+    .run = roofline,
+};

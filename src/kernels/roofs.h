@@ -1,0 +1,11 @@
+/* SPDX-License-Identifier: MIT */
+#ifndef IPRO_KERNELS_ROOFS_H
+#define IPRO_KERNELS_ROOFS_H
+
+#include "kernels/rig.h"
+#include "profile/roofs.h"
+
+/* On the first of the rig's threads, and on all. It is for a rig of one rank. */
+int ipro_measure_roofs(struct ipro_roofs *roofs, const struct ipro_rig *rig, struct ipro_error *error);
+
+#endif
