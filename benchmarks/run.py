@@ -17,6 +17,7 @@ from pathlib import Path
 import ensembles
 import heap
 import imports
+import limits
 import marks
 import merges
 import pages
@@ -176,6 +177,7 @@ def growth() -> Table:
 SAMPLING = [interruptions, slowdown, starts, files, stacks, memory, naming]
 OTHERS = [marks.regions, marks.calls, parallel.mpi, parallel.teams, merges.merge, heap.allocations, heap.blocks]
 OTHERS += [imports.imports, imports.annotate, ensembles.ensemble, ensembles.crowd, ensembles.gate]
+OTHERS += [limits.triad, limits.peak, limits.forall]
 USUAL = {benchmark.__name__: benchmark for benchmark in [*SAMPLING, *OTHERS]}
 ALL = USUAL | {"growth": growth, "page": pages.page}
 

@@ -6,7 +6,7 @@
 
 #include <math.h>
 
-enum { COMPUTE_TURNS = 1 << 19, COMPUTE_TRIES = 40, CACHE_TRIES = 6, MEMORY_TRIES = 4, BLOCK_ELEMENTS = 32 };
+enum { COMPUTE_TURNS = 1 << 19, COMPUTE_TRIES = 40, CACHE_TRIES = 15, MEMORY_TRIES = 6, BLOCK_ELEMENTS = 32 };
 
 struct computing {
     double (*compute)(size_t turns);

@@ -13,8 +13,8 @@
 #include <omp.h>
 #endif
 
-enum { LANES = IPRO_VECTOR_BYTES / sizeof(double), BLOCK = 32 /* elements */, PAGE = 512, PAGES_AT_ONCE = 4 };
-enum tuning { CACHED, STREAMED, INTERLEAVED };
+enum { LANES = IPRO_VECTOR_BYTES / sizeof(double), BLOCK = 32 /* elements */, LINE = 8, AHEAD = 128 };
+enum tuning { CACHED, STREAMED, PREFETCHED };
 enum { UPDATE = IPRO_STREAM_KERNELS };
 
 #define INLINE static inline __attribute__((always_inline))
@@ -48,16 +48,19 @@ INLINE void block(int kernel, enum tuning tuning, double *to, const double *x, c
     }
 }
 
-/* A prefetcher follows each page on its own, so several pages at once keep more reads under way. */
 INLINE void tuned(int kernel, enum tuning tuning, double *to, const double *x, const double *y, size_t count)
 {
     size_t done = 0;
-    for (; tuning == INTERLEAVED && done + PAGES_AT_ONCE * PAGE <= count; done += PAGES_AT_ONCE * PAGE)
-        for (size_t start = done; start < done + PAGE; start += BLOCK)
-            for (size_t at = start; at < done + PAGES_AT_ONCE * PAGE; at += PAGE)
-                block(kernel, tuning, to + at, x + at, y + at);
-    for (; done + BLOCK <= count; done += BLOCK)
+    for (; done + BLOCK <= count; done += BLOCK) {
+#pragma GCC unroll 4
+        for (size_t line = 0; line < BLOCK; line += LINE) {
+            if (tuning == PREFETCHED)
+                __builtin_prefetch(x + done + AHEAD + line, 0, 2);
+            if (tuning == PREFETCHED && kernel >= IPRO_ADD)
+                __builtin_prefetch(y + done + AHEAD + line, 0, 2);
+        }
         block(kernel, tuning, to + done, x + done, y + done);
+    }
     plain(kernel, to + done, x + done, y + done, count - done);
     if (tuning != CACHED)
         ipro_finish_stores();
@@ -72,7 +75,7 @@ INLINE void tuned(int kernel, enum tuning tuning, double *to, const double *x, c
     LOOP(plain_##name, plain(kernel, to, x, y, count)) \
     LOOP(cached_##name, tuned(kernel, CACHED, to, x, y, count)) \
     LOOP(streamed_##name, tuned(kernel, STREAMED, to, x, y, count)) \
-    LOOP(interleaved_##name, tuned(kernel, INTERLEAVED, to, x, y, count))
+    LOOP(prefetched_##name, tuned(kernel, PREFETCHED, to, x, y, count))
 
 LOOPS(copy, IPRO_COPY)
 LOOPS(scale, IPRO_SCALE)
@@ -146,10 +149,10 @@ __attribute__((visibility("default"))) const struct ipro_loops ipro_loops = {
     .compiler = IPRO_LOOP_COMPILER,
     .flags = IPRO_LOOP_FLAGS,
     .plain = &(const struct ipro_stream_loops){"C loops", SET_OF(plain)},
-    .tuned = (const struct ipro_stream_loops[IPRO_TUNINGS]){{"ordinary stores", SET_OF(cached)},
-                                                            {"non-temporal stores", SET_OF(streamed)},
-                                                            {"non-temporal stores, four pages at once",
-                                                             SET_OF(interleaved)}},
+    .tuned =
+        (const struct ipro_stream_loops[IPRO_TUNINGS]){{"ordinary stores", SET_OF(cached)},
+                                                       {"non-temporal stores", SET_OF(streamed)},
+                                                       {"non-temporal stores and prefetching", SET_OF(prefetched)}},
     .read = read_all,
     .update = update,
     .compute = compute,
