@@ -31,6 +31,10 @@ def likwid(test: str, working_set: str, threads: int, iterations: int, figure: s
     return float(re.findall(rf"(?m)^{figure}:\s+([\d.]+)", output)[0])
 
 
+def label(threads: int) -> str:
+    return f"{threads} thread{'s' * (threads > 1)}"
+
+
 def widest() -> str:
     return "avx512" if "avx512f" in Path("/proc/cpuinfo").read_text() else "avx"
 
@@ -59,11 +63,11 @@ def triad_row(threads: int, elements: int) -> list[str]:
         program = built("triad", "-O3", "-march=native", "-fopenmp")
         return float(output_of("env", f"OMP_NUM_THREADS={threads}", "OMP_PROC_BIND=true", program, str(elements)))
 
-    return [f"{threads} of them, {elements * 24 / 1e9:.1f} GB", *medians_and_ratio(ours, best_of_likwid, plain)]
+    return [label(threads), *medians_and_ratio(ours, best_of_likwid, plain)]
 
 
 def triad() -> Iterator[list[str]]:
-    yield ["Triad in GB/s, by threads", "ipro, tuned", "likwid-bench", "`-O3 -march=native`", "Over the better"]
+    yield ["Triad in GB/s", "ipro, tuned", "likwid-bench", "`-O3 -march=native`", "Over the better"]
     for threads in THREADS:
         yield triad_row(threads, 40_000_000) if shutil.which("likwid-bench") else [MISSING, "", "", "", ""]
 
@@ -75,18 +79,18 @@ def peak_row(threads: int) -> list[str]:
     def theirs() -> float:
         return likwid(f"peakflops_{widest()}_fma", f"{16 * threads}kB", threads, 100_000, "MFlops/s")
 
-    return [f"{threads} of them", *medians_and_ratio(ours, theirs)]
+    return [label(threads), *medians_and_ratio(ours, theirs)]
 
 
 def peak() -> Iterator[list[str]]:
-    yield ["Peak GFLOP/s, by threads", "ipro", "likwid-bench", "Ratio"]
+    yield ["Peak GFLOP/s", "ipro", "likwid-bench", "Ratio"]
     for threads in THREADS:
         yield peak_row(threads) if shutil.which("likwid-bench") else [MISSING, "", "", ""]
 
 
 def forall() -> Iterator[list[str]]:
     """For each kernel, the median of several runs, in each of which its variants take turns."""
-    yield ["Time that the layer adds", "Median", "Geometric mean", "Within 3%", "Worst"]
+    yield ["Time that the layer adds", "Median", "Geometric mean", "Kernels within 3%", "Worst"]
     rows = [row for _ in range(7) for row in report("kernels", "--passes", "12")["rows"]]
     for model in ["Seq", "OpenMP"]:
         overheads = collections.defaultdict(list)

@@ -202,10 +202,11 @@ void ipro_view_roofline(struct ipro_table *table, const struct ipro_selection *s
     size_t all = placings.count, limit = ipro_row_limit(options, USUAL_ROWS);
     if (all > 0 && placings.items->region)
         ipro_sort(placings.items, all, sizeof *placings.items, longest_first, NULL);
-    placings.count = limit < all ? limit : all;
+    /* The picture of a brief table still has the usual points. */
+    placings.count = (size_t)fmin((double)all, fmax((double)limit, options->brief ? USUAL_ROWS : 0));
     char *mark_of = draw(table, &roofs, &placings);
     ipro_id *paths = ipro_region_paths(table, profile);
-    for (size_t i = 0; i < placings.count; i++) {
+    for (size_t i = 0; i < placings.count && i < limit; i++) {
         const struct ipro_placing *placing = &placings.items[i];
         add_row(table, profile, placing,
                 placing->region ? paths[placing->region] : ipro_table_add_path(table, 0, placing->name), mark_of[i]);

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #include "base/text.h"
 
+#include <ctype.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -86,7 +87,12 @@ static size_t smaller(size_t left, size_t right)
 
 enum { MAX_GUESSED_LENGTH = 63 };
 
-/* Insertions, deletions, replacements and swaps of neighbours. */
+static bool is_alike(char left, char right)
+{
+    return tolower((unsigned char)left) == tolower((unsigned char)right);
+}
+
+/* Insertions, deletions, replacements and swaps of neighbours. Case costs nothing. */
 static size_t edit_distance(const char *from, size_t from_length, const char *to, size_t to_length)
 {
     size_t cost[MAX_GUESSED_LENGTH + 1][MAX_GUESSED_LENGTH + 1];
@@ -96,9 +102,9 @@ static size_t edit_distance(const char *from, size_t from_length, const char *to
                 cost[i][j] = i + j;
                 continue;
             }
-            cost[i][j] =
-                smaller(smaller(cost[i - 1][j], cost[i][j - 1]) + 1, cost[i - 1][j - 1] + (from[i - 1] != to[j - 1]));
-            if (i > 1 && j > 1 && from[i - 1] == to[j - 2] && from[i - 2] == to[j - 1])
+            cost[i][j] = smaller(smaller(cost[i - 1][j], cost[i][j - 1]) + 1,
+                                 cost[i - 1][j - 1] + !is_alike(from[i - 1], to[j - 1]));
+            if (i > 1 && j > 1 && is_alike(from[i - 1], to[j - 2]) && is_alike(from[i - 2], to[j - 1]))
                 cost[i][j] = smaller(cost[i][j], cost[i - 2][j - 2] + 1);
         }
     }

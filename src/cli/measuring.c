@@ -116,8 +116,16 @@ int ipro_add_roofs(struct ipro_profile *profile, const struct ipro_rig *rig, boo
     if (result != 0 || (result = ipro_measure_roofs(&roofs, &widest, error)) != 0)
         return result;
     ipro_roofs_store(profile, &roofs);
+    bool seems_low = ipro_cores_seem_shared(&roofs, rig);
+    if (seems_low)
+        ipro_profile_note(
+            profile, "roofs",
+            "%.0f threads computed only %.1f times as fast as one: they share cores, or the machine was busy.",
+            roofs.threads, roofs.flops_per_s[IPRO_ALL_THREADS] / roofs.flops_per_s[IPRO_ONE_THREAD]);
     struct ipro_error failure;
-    if (rig->crowding || (anew && rig->options.vectors) || (has_kept && kept.cpus > roofs.cpus))
+    if (rig->crowding || (anew && rig->options.vectors) ||
+        (has_kept &&
+         (kept.cpus > roofs.cpus || (seems_low && kept.cpus == roofs.cpus && !ipro_cores_seem_shared(&kept, rig)))))
         ipro_profile_note(profile, "roofs",
                           "These limits are not kept, since they are not those of the whole machine.");
     else if (ipro_keep_roofs(&roofs, &failure) != 0)

@@ -4,6 +4,7 @@
 #include "base/forest.h"
 #include "profile/call_tree.h"
 #include "profile/imported.h"
+#include "profile/kernel_results.h"
 #include "profile/metric_names.h"
 
 #include <math.h>
@@ -216,7 +217,8 @@ void ipro_run_tree_build(struct ipro_run_tree *tree, const struct ipro_profile *
     add_nodes(&building, metrics);
     for (size_t i = 0; i < count; i++)
         add_metric(&building, metrics[i], &tree->metrics[i]);
-    if (kind == IPRO_BY_FUNCTION || (kind == IPRO_BY_FUNCTION_IF_SUMMED && tree->metrics[0].adds_up))
+    bool is_summed = tree->metrics[0].adds_up && !ipro_profile_is_of_kernels(profile); /* variants stay apart */
+    if (kind == IPRO_BY_FUNCTION || (kind == IPRO_BY_FUNCTION_IF_SUMMED && is_summed))
         merge_into_functions(tree, profile);
     free(building.node_of);
     free(building.has_children);

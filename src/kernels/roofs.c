@@ -6,7 +6,14 @@
 
 #include <math.h>
 
-enum { COMPUTE_TURNS = 1 << 19, COMPUTE_TRIES = 40, CACHE_TRIES = 15, MEMORY_TRIES = 6, BLOCK_ELEMENTS = 32 };
+enum {
+    COMPUTE_TURNS = 1 << 19,
+    COMPUTE_TRIES = 40,
+    CACHE_TRIES = 15,
+    MEMORY_TRIES = 6,
+    BLOCK_ELEMENTS = 32,
+    MOST_ATTEMPTS = 3
+};
 
 struct computing {
     double (*compute)(size_t turns);
@@ -36,9 +43,15 @@ static double best_bytes_per_s(struct ipro_arrays *arrays, bool is_memory)
     int tries = is_memory ? MEMORY_TRIES : CACHE_TRIES;
     double best = fmax(ipro_arrays_best_bytes_per_s(arrays, loops->read, tries),
                        ipro_arrays_best_bytes_per_s(arrays, loops->update, tries));
+    best = fmax(best, ipro_arrays_best_bytes_per_s(arrays, loops->plain->kernels[IPRO_TRIAD], tries));
     for (size_t i = 0; i < (is_memory ? IPRO_TUNINGS : 1); i++)
         best = fmax(best, ipro_arrays_best_bytes_per_s(arrays, loops->tuned[i].kernels[IPRO_TRIAD], tries));
     return best;
+}
+
+static void raise_to(double *roof, double reached)
+{
+    *roof = fmax(*roof, reached);
 }
 
 static int measure_on(struct ipro_roofs *roofs, const struct ipro_rig *rig, enum ipro_roof_width width,
@@ -54,8 +67,8 @@ static int measure_on(struct ipro_roofs *roofs, const struct ipro_rig *rig, enum
     if (status == 0) {
         ipro_rig_progress(rig, "roofs", done++, steps);
         ipro_arrays_fill(&arrays, (double[]){1, 2, 4});
-        roofs->levels[IPRO_MEMORY_LEVEL].bytes_per_s[width] = best_bytes_per_s(&arrays, true);
-        roofs->flops_per_s[width] = peak_flops_per_s(&arrays);
+        raise_to(&roofs->levels[IPRO_MEMORY_LEVEL].bytes_per_s[width], best_bytes_per_s(&arrays, true));
+        raise_to(&roofs->flops_per_s[width], peak_flops_per_s(&arrays));
     }
     double inner = 0;
     for (size_t level = 0; status == 0 && level < rig->topology.cache_levels; level++) {
@@ -69,7 +82,7 @@ static int measure_on(struct ipro_roofs *roofs, const struct ipro_rig *rig, enum
         arrays.plan.elements =
             (size_t)fmin((double)(blocks * BLOCK_ELEMENTS * threads), (double)ipro_elements_by_rule(rig));
         roofs->levels[level].bytes[width] = inner = bytes;
-        roofs->levels[level].bytes_per_s[width] = best_bytes_per_s(&arrays, false);
+        raise_to(&roofs->levels[level].bytes_per_s[width], best_bytes_per_s(&arrays, false));
     }
     ipro_arrays_close(&arrays);
     return status;
@@ -87,12 +100,20 @@ static double cpus_of_cores(const struct ipro_rig *rig, size_t threads)
     return cpus;
 }
 
+bool ipro_cores_seem_shared(const struct ipro_roofs *roofs, const struct ipro_rig *rig)
+{
+    const double least_share_of_turbo = 0.6;
+    double cores = fmin(roofs->threads, (double)rig->topology.cores);
+    return roofs->flops_per_s[IPRO_ALL_THREADS] < least_share_of_turbo * cores * roofs->flops_per_s[IPRO_ONE_THREAD];
+}
+
 int ipro_measure_roofs(struct ipro_roofs *roofs, const struct ipro_rig *rig, struct ipro_error *error)
 {
     size_t threads = rig->threads < rig->topology.cpus.count ? rig->threads : rig->topology.cpus.count;
     *roofs = (struct ipro_roofs){.threads = (double)threads, .cpus = cpus_of_cores(rig, threads)};
     int status = measure_on(roofs, rig, IPRO_ONE_THREAD, error);
-    if (status == 0 && threads > 1)
+    for (int attempt = 0; status == 0 && threads > 1 && attempt < MOST_ATTEMPTS && ipro_cores_seem_shared(roofs, rig);
+         attempt++)
         status = measure_on(roofs, rig, IPRO_ALL_THREADS, error);
     ipro_rig_progress(rig, "", 1, 1);
     if (threads > 1)

@@ -6,6 +6,7 @@
 #include "page/cube.h"
 #include "render/cells.h"
 #include "render/html.h"
+#include "render/plots.h"
 
 enum { TOP_ROWS = 15 };
 
@@ -130,6 +131,7 @@ static void write_top_rows(const struct ipro_page *page, const char *view, const
     fprintf(stream, "<h2>%s</h2>\n", title);
     if (table.lead.count > 0)
         ipro_html_element(stream, "p", "class=\"lead\"", table.lead.items[table.lead.count - 1]);
+    ipro_html_plots(stream, &table);
     fprintf(stream, "<div id=\"top-%s\">", view);
     ipro_html_rows(stream, &table);
     fputs("</div>\n", stream);
@@ -160,6 +162,7 @@ void ipro_page_overview(const struct ipro_page *page, FILE *stream)
     if (!ipro_profile_text(profile, IPRO_KEY_RECORDED_BY))
         write_top_rows(page, "summary", "Top functions", &said, stream);
     write_top_rows(page, "regions", "Regions", &said, stream);
+    write_top_rows(page, "roofline", "Roofline", &said, stream);
     ipro_strings_free(&said);
     fputs("</section>\n", stream);
 }

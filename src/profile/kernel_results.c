@@ -87,10 +87,15 @@ void ipro_kernel_results_store(struct ipro_profile *profile, const ipro_kernel_r
     free(totals);
 }
 
+bool ipro_profile_is_of_kernels(const struct ipro_profile *profile)
+{
+    return ipro_profile_find_metric(profile, fields->metric.name);
+}
+
 ipro_kernel_results ipro_kernel_results_load(const struct ipro_profile *profile)
 {
     ipro_kernel_results results = {0};
-    if (!ipro_profile_find_metric(profile, fields->metric.name))
+    if (!ipro_profile_is_of_kernels(profile))
         return results;
     struct ipro_kernel_result *by_region = ipro_alloc(profile->regions.count, sizeof *by_region);
     for (size_t field = 0; field < IPRO_COUNT_OF(fields); field++) {

@@ -29,6 +29,7 @@ typedef IPRO_VECTOR(struct ipro_kernel_result) ipro_kernel_results;
 
 /* The profile has its metadata. */
 void ipro_kernel_results_store(struct ipro_profile *profile, const ipro_kernel_results *results);
+bool ipro_profile_is_of_kernels(const struct ipro_profile *profile);
 /* In the order in which they were stored, which is kernel by kernel. The caller frees `items`. */
 ipro_kernel_results ipro_kernel_results_load(const struct ipro_profile *profile);
 

@@ -19,6 +19,7 @@ enum {
     MOST_BOX_LEFT = 220,
     LEGEND_WIDTH = 40,
     LABEL_PIXELS = 160,
+    LABEL_HEIGHT = 11,
     MOST_LABELLED_POINTS = 24
 };
 static const double logarithmic_x_span = 7.5, logarithmic_y_span = 30, least_tick_pixels = 36;
@@ -126,18 +127,29 @@ static void draw_point(FILE *stream, const struct ipro_plot *plot, const struct 
     free(tip);
 }
 
-/* Among many points only the lines get theirs; a point's is in its tip too. */
+struct label_box {
+    double left, right, bottom;
+};
+
+/* Among many points only the lines get theirs, and none covers another. A point's is in its tip too. */
 static void draw_labels(FILE *stream, const struct ipro_plot *plot, const struct ipro_axis *x,
                         const struct ipro_axis *y)
 {
+    IPRO_VECTOR(struct label_box) drawn = {0};
     for (size_t i = 0; i < plot->points.count; i++) {
         const struct ipro_curve_point *point = &plot->points.items[i];
-        double left = ipro_axis_pixel(x, point->x);
-        bool is_at_right = left > x->to - LABEL_PIXELS / 2.0;
-        if (point->label && (point->style == IPRO_CURVE_GUIDE || plot->points.count <= MOST_LABELLED_POINTS))
-            ipro_svg_text(stream, left + (is_at_right ? -6 : 6), ipro_axis_pixel(y, point->y) + 12,
-                          is_at_right ? "end" : "start", LABEL_PIXELS, point->label);
+        if (!point->label || (point->style != IPRO_CURVE_GUIDE && plot->points.count > MOST_LABELLED_POINTS))
+            continue;
+        double width = fmin((double)(ipro_text_width(point->label) + 1) * IPRO_CHARACTER_PIXELS, LABEL_PIXELS);
+        double left = fmin(ipro_axis_pixel(x, point->x) + 6, x->to - width), bottom = ipro_axis_pixel(y, point->y) + 12;
+        for (size_t j = 0; j < drawn.count; j++)
+            if (left < drawn.items[j].right && left + width > drawn.items[j].left &&
+                fabs(bottom - drawn.items[j].bottom) < LABEL_HEIGHT)
+                bottom = drawn.items[j].bottom + LABEL_HEIGHT;
+        ipro_svg_text(stream, left, bottom, "start", LABEL_PIXELS, point->label);
+        IPRO_PUSH(drawn, {left, left + width, bottom});
     }
+    free(drawn.items);
 }
 
 struct curve {

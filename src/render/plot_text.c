@@ -31,7 +31,7 @@ static void draw_line(struct canvas *canvas, const struct ipro_curve_point *from
 }
 
 /* Only where it covers no other letters. */
-static void write_at(struct canvas *canvas, size_t row, double column, const char *text)
+static bool write_at(struct canvas *canvas, size_t row, double column, const char *text)
 {
     size_t length = strlen(text), start = (size_t)fmax(fmin(column, (double)canvas->columns - (double)length), 0);
     bool is_free = length <= canvas->columns;
@@ -39,6 +39,7 @@ static void write_at(struct canvas *canvas, size_t row, double column, const cha
         is_free = !canvas->letters[row][at];
     if (is_free)
         memcpy(&canvas->letters[row][start], text, length);
+    return is_free;
 }
 
 static void draw_points(struct canvas *canvas, const struct ipro_plot *plot, bool *has_crowd)
@@ -54,10 +55,12 @@ static void draw_points(struct canvas *canvas, const struct ipro_plot *plot, boo
             draw_line(canvas, point - 1, point);
         }
     }
-    for (const struct ipro_curve_point *point = first; point < end; point++)
-        if (point->label && !point->mark)
-            write_at(canvas, (size_t)ipro_axis_pixel(&canvas->y, point->y), ipro_axis_pixel(&canvas->x, point->x),
-                     point->label);
+    for (const struct ipro_curve_point *point = first; point < end; point++) {
+        size_t row = (size_t)ipro_axis_pixel(&canvas->y, point->y);
+        double column = ipro_axis_pixel(&canvas->x, point->x);
+        if (point->label && !point->mark && !write_at(canvas, row, column, point->label))
+            write_at(canvas, row + 1 < ROWS ? row + 1 : row - 1, column, point->label);
+    }
 }
 
 static void write_row(FILE *stream, const struct canvas *canvas, size_t row)

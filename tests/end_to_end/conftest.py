@@ -12,6 +12,8 @@ from pathlib import Path
 import pytest
 from harness import PROGRAMS, ROOT, Ipro
 
+pytest_plugins = ["limits"]
+
 UNTIMED = (
     "test_ensemble",
     "test_diff",
@@ -27,6 +29,9 @@ UNTIMED = (
     "test_pictures",
     "test_sweep",
     "test_python",
+    "test_stream",
+    "test_kernels",
+    "test_roofline",
     "test_info",
     "test_doctor",
 )

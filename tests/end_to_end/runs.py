@@ -48,8 +48,8 @@ def write_cali(file, costs, metrics=(OWN_TIME,), unit=None, **facts):
     return file
 
 
-def answer(ipro, *arguments, status=0):
-    process = ipro(*arguments, "--format", "json")
+def answer(ipro, *arguments, status=0, **options):
+    process = ipro(*arguments, "--format", "json", **options)
     assert process.returncode == status, process.stderr
     return json.loads(process.stdout)
 

@@ -12,6 +12,10 @@ foreach(source ${UNIT_TESTS})
     add_test(NAME ${name} COMMAND ${name})
 endforeach()
 
+# It loads the loops as ipro does, from where the program lies.
+set_target_properties(test_suite PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+add_dependencies(test_suite ipro-loops)
+
 target_sources(test_unwind PRIVATE ${PROJECT_SOURCE_DIR}/src/runtime/loader.c)
 target_compile_options(test_unwind PRIVATE -O2 -fomit-frame-pointer)
 target_link_libraries(test_unwind PRIVATE PkgConfig::LIBUNWIND dl)

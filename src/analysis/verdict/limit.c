@@ -16,7 +16,8 @@ static const char *advise(const struct ipro_placing *placing)
         return computes ? "Tuning can win little: do fewer operations, or use more cores."
                         : "Tuning can win little: move fewer bytes, by fusing loops, blocking, or smaller types.";
     return computes ? "See that its loops use vectors and FMA (-O3 -march=native), and have no long chain of results."
-                    : "See that it walks its arrays in order, in loops that use vectors (-O3 -march=native).";
+                    : "Walk its arrays in order, in loops that use vectors. Huge pages and non-temporal stores win the "
+                      "rest.";
 }
 
 bool ipro_judge_machine_limit(const struct ipro_study *study, struct ipro_finding *finding)

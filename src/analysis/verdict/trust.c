@@ -4,6 +4,7 @@
 
 #include "analysis/cost_table.h"
 #include "profile/heap.h"
+#include "profile/kernel_results.h"
 
 static const double most_unsampled_share = 0.3, least_complete_stacks = 0.9;
 
@@ -22,7 +23,9 @@ bool ipro_judge_few_samples(const struct ipro_study *study, struct ipro_finding 
                                         study->samples, ipro_show_seconds(study->busy).text)
                     : ipro_finding_text(finding, "No sample covers %s of the CPU time, so its code cannot be judged.",
                                         ipro_show_share(study->unsampled / study->busy).text);
-    if (ipro_profile_text(profile, IPRO_KEY_RECORDED_BY))
+    if (ipro_profile_is_of_kernels(profile))
+        finding->advice = "These are the results of the loop suite: see --view kernels and --view roofline.";
+    else if (ipro_profile_text(profile, IPRO_KEY_RECORDED_BY))
         finding->advice = "The program recorded itself; start it with ipro run, which takes samples.";
     else if (ipro_profile_text(profile, IPRO_KEY_MEMCHECK))
         finding->advice = "Run it again without --memcheck, which takes no samples.";

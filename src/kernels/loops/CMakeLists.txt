@@ -14,6 +14,9 @@ else()
 endif()
 file(GLOB LOOP_SOURCES CONFIGURE_DEPENDS *.c)
 
+add_custom_target(ipro-loops)
+add_dependencies(ipro ipro-loops)
+
 function(add_loops name)
     set(target ipro-loops-${name})
     string(JOIN " " flags ${LOOP_FLAGS} ${ARGN})
@@ -25,7 +28,7 @@ function(add_loops name)
     target_link_libraries(${target} PRIVATE m $<TARGET_NAME_IF_EXISTS:OpenMP::OpenMP_C>)
     set_target_properties(${target} PROPERTIES
                           LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin/${IPRO_RUNTIME_DIR_FROM_PROGRAM})
-    add_dependencies(ipro ${target})
+    add_dependencies(ipro-loops ${target})
     install(TARGETS ${target} DESTINATION ${CMAKE_INSTALL_LIBDIR}/ipro)
 endfunction()
 
