@@ -77,7 +77,10 @@ def peak_row(threads: int) -> list[str]:
         return 1000 * float(report("roofline", "--roofs", "--threads", str(threads))["rows"][0]["gflop_per_s"])
 
     def theirs() -> float:
-        return likwid(f"peakflops_{widest()}_fma", f"{16 * threads}kB", threads, 100_000, "MFlops/s")
+        """ipro's is the best of many short tries, so likwid gets several too."""
+        return max(
+            likwid(f"peakflops_{widest()}_fma", f"{16 * threads}kB", threads, 8000, "MFlops/s") for _ in range(6)
+        )
 
     return [label(threads), *medians_and_ratio(ours, theirs)]
 

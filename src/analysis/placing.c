@@ -38,6 +38,7 @@ static void find_limit(struct ipro_placing *placing, const struct ipro_profile *
     double computing = placing->flops / seconds / ipro_roof_for(roofs.flops_per_s, placing->threads);
     placing->limit = computing > moving ? "compute" : ipro_level_names[level];
     placing->share = fmax(computing, moving);
+    placing->outruns_its_level = moving >= computing && level != level_for(&roofs, footprint, 0, placing->threads);
 }
 
 struct ipro_placing ipro_place_kernel(const struct ipro_profile *profile, const struct ipro_kernel_result *result)
@@ -128,17 +129,37 @@ static double count_nodes(const struct ipro_profile *profile)
     return fmax(nodes, 1);
 }
 
-/* The threads that entered it are taken to have done so at once, as far as the machine allows. Those of their teams
- * show in its CPU time. */
-static void find_width(struct ipro_placing *placing, const struct ipro_region_row *row,
-                       const struct ipro_profile *profile, double nodes)
+static double *elapsed_times(const struct ipro_profile *profile)
 {
-    const double least_part_of_a_thread = 0.25;
-    placing->nodes = fmax(fmin(nodes, row->processes.count), 1);
-    double entered = fmax(fmin(row->threads.count, placing->nodes * ipro_profile_number(profile, "cpus")), 1);
-    double team = fmax(ceil(row->sampled.value / row->figures.total - least_part_of_a_thread), 1);
-    placing->seconds = fmax(row->figures.total / entered, row->threads.max);
-    placing->threads = ceil(entered * team / placing->nodes);
+    double *seconds = ipro_alloc(profile->regions.count, sizeof *seconds);
+    ipro_id metric = ipro_profile_find_metric(profile, IPRO_METRIC_REGION_ELAPSED);
+    for (size_t i = 0; metric && i < profile->values.count; i++) {
+        double *longest = &seconds[profile->contexts.items[profile->values.items[i].context].region];
+        if (profile->values.items[i].metric == metric)
+            *longest = fmax(*longest, profile->values.items[i].value);
+    }
+    return seconds;
+}
+
+/* Its CPU time says how many threads were at work, with those of teams. A few samples say too little. */
+static void find_width(struct ipro_placing *placing, const struct ipro_region_row *row,
+                       const struct ipro_profile *profile, double elapsed)
+{
+    const double least_part_of_a_thread = 0.25, least_samples = 20;
+    double cpus = placing->nodes * ipro_profile_number(profile, "cpus"), total = row->figures.total;
+    placing->seconds = fmin(fmax(fmax(elapsed, row->threads.max), total / cpus), total);
+    placing->cpu_seconds = row->sampled.value;
+    double busy = (row->sampled.samples >= least_samples ? row->sampled.value : total) / placing->seconds;
+    placing->threads = ceil(fmax(fmin(busy - least_part_of_a_thread, cpus), 1) / placing->nodes);
+}
+
+/* The most that it can need at once is what one visit moves, and what its processes had in memory. */
+static double footprint_of(const struct ipro_placing *placing, const struct ipro_region_row *row,
+                           const struct ipro_profile *profile)
+{
+    double visits = fmax(row->figures.visits / fmin(placing->threads * placing->nodes, row->threads.count), 1);
+    return fmin(placing->bytes / visits, ipro_profile_number(profile, "peak_rss_bytes") * row->processes.count) /
+           placing->nodes;
 }
 
 ipro_placings ipro_place_regions(const struct ipro_selection *selection)
@@ -147,6 +168,7 @@ ipro_placings ipro_place_regions(const struct ipro_selection *selection)
     struct ipro_region_row *rows = ipro_region_rows(selection);
     struct counted *counted = count_work(profile);
     double *inner_work = ipro_alloc(profile->regions.count, sizeof *inner_work), nodes = count_nodes(profile);
+    double *elapsed = elapsed_times(profile);
     ipro_placings placings = {0};
     for (size_t region = 1; region < profile->regions.count; region++) {
         const struct ipro_region_row *row = &rows[region];
@@ -158,14 +180,15 @@ ipro_placings ipro_place_regions(const struct ipro_selection *selection)
         inner_work[profile->regions.items[region].parent] += placing.bytes + placing.flops;
         if (!row->is_shown || placing.bytes + placing.flops == 0 || !(row->figures.total > 0))
             continue;
-        find_width(&placing, row, profile, nodes);
-        /* What one visit moves is the most that it can need at once. Misses of the last cache come from memory. */
-        double visits = fmax(row->figures.visits / fmax(row->threads.count, 1), 1);
-        find_limit(&placing, profile, is_declared ? placing.bytes / placing.nodes / visits : INFINITY);
+        placing.nodes = fmax(fmin(nodes, row->processes.count), 1);
+        find_width(&placing, row, profile, elapsed[region]);
+        /* Misses of the last cache come from memory. */
+        find_limit(&placing, profile, is_declared ? footprint_of(&placing, row, profile) : INFINITY);
         IPRO_PUSH(placings, placing);
     }
     for (struct ipro_placing *placing = placings.items; placing < placings.items + placings.count; placing++)
         placing->has_own_work = inner_work[placing->region] < (placing->bytes + placing->flops) / 2;
+    free(elapsed);
     free(inner_work);
     free(counted);
     free(rows);

@@ -14,11 +14,13 @@ struct ipro_placing {
     bool has_own_work;  /* and not only that of the regions inside */
     double bytes, flops;
     double seconds;
-    double threads; /* on each node */
+    double cpu_seconds; /* of a region, as far as it was sampled */
+    double threads;     /* on each node */
     double nodes;
     /* What the nearest roof is, and how near; or why that is not known. */
     const char *limit;
     double share;
+    bool outruns_its_level; /* so the limit is of a cache that seems too small for its data */
     const char *no_share;
 };
 

@@ -10,7 +10,7 @@
 #include <string.h>
 
 enum { USUAL_ROWS = 80, MOST_PLOTS = 3 };
-static const char marks[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789";
+static const char marks[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789+";
 
 /* From `left` to `right` FLOPs a byte, widened so that every roof shows its corner. */
 static struct ipro_plot *draw_roofs(struct ipro_table *table, const struct ipro_roofs *roofs, double threads,
@@ -124,7 +124,8 @@ static char *draw(struct ipro_table *table, const struct ipro_roofs *roofs, cons
         for (size_t i = first; i < placings->count; i++) {
             if (all[i].threads != all[first].threads || !has_a_point(&all[i]))
                 continue;
-            mark_of[i] = marks[marked++ % strlen(marks)];
+            mark_of[i] = marks[marked];
+            marked += marks[marked + 1] != 0;
             left = fmin(left, all[i].flops / all[i].bytes);
             right = fmax(right, all[i].flops / all[i].bytes);
         }
@@ -211,7 +212,7 @@ void ipro_view_roofline(struct ipro_table *table, const struct ipro_selection *s
         add_row(table, profile, placing,
                 placing->region ? paths[placing->region] : ipro_table_add_path(table, 0, placing->name), mark_of[i]);
         is_above |= placing->share > IPRO_PLAUSIBLE_SHARE;
-        has_unmarked |= placing->share > 0 && !has_a_point(placing);
+        has_unmarked |= placing->share > 0 && !mark_of[i];
     }
     if (has_roofs)
         describe_roofs(table, &roofs);
@@ -219,7 +220,8 @@ void ipro_view_roofline(struct ipro_table *table, const struct ipro_selection *s
         ipro_table_note(table, "No region has work to place. Declare its bytes and FLOPs with IPRO_WORK.");
     ipro_note_rows_left_out(table, all);
     if (has_unmarked)
-        ipro_table_note(table, "What has no FLOPs or no bytes has no place in the picture.");
+        ipro_table_note(table,
+                        "A row without a mark lacks FLOPs or bytes, or has threads for which no picture is left.");
     if (is_above)
         ipro_table_note(table, "A share above 100%% means that less work is done than is declared, or that the machine "
                                "was busy when ipro roofline measured it.");

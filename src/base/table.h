@@ -46,6 +46,7 @@ struct ipro_cell {
     union {
         const char *reason; /* why it was not measured; NULL where there is nothing to measure */
         double number;
+        bool is_true;
         const char *text;
         ipro_id path;
     };
@@ -111,7 +112,7 @@ struct ipro_cell ipro_text_or(const char *text, const char *reason);
 #define ipro_number(number) ipro_number_or((double)(number), NULL)
 #define ipro_text(text) ipro_text_or(text, NULL)
 #define ipro_null(reason) ipro_text_or(NULL, reason)
-#define ipro_truth(is_true) ((struct ipro_cell){.kind = IPRO_CELL_TRUTH, .number = (is_true) ? 1 : 0})
+#define ipro_truth(value) ((struct ipro_cell){.kind = IPRO_CELL_TRUTH, .is_true = (value)})
 #define ipro_path(id) ((struct ipro_cell){.kind = IPRO_CELL_PATH, .path = (id)})
 
 #endif

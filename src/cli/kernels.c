@@ -7,6 +7,7 @@
 #include "kernels/suite.h"
 
 #include <string.h>
+#include <sys/stat.h>
 
 static const struct ipro_option variant = {"--variant", 0, "NAMES",
                                            "Base_Seq, Forall_Seq, Base_OpenMP, Forall_OpenMP, or a half, as Seq", NULL};
@@ -49,6 +50,8 @@ static bool check_words(const struct ipro_arguments *arguments, const ipro_word_
             if (ipro_word_means(*word, *name))
                 return !ipro_usage_error(arguments->command, NULL, "%s is one of RAJAPerf's that ipro leaves out",
                                          *name);
+        if (name_at == variant_name && strncasecmp(*word, "RAJA", strlen("RAJA")) == 0)
+            guess.best = "Forall";
         return !ipro_usage_error(arguments->command, guess.best, "there is no %s '%s'", kind, *word);
     }
     return true;
@@ -74,7 +77,7 @@ static bool choose(const struct ipro_arguments *arguments, struct ipro_suite_opt
                      check_words(arguments, &variants, variant_name, "variant", &strings);
     for (size_t i = 0; kernel_name(i); i++)
         if ((wanted.count == 0 || is_named(kernel_name(i), &wanted)) && !is_named(kernel_name(i), &unwanted))
-            IPRO_PUSH(options->kernels, ipro_kernel_at(i));
+            IPRO_PUSH(options->kernels, *ipro_kernel_at(i));
     for (size_t i = 0; i < IPRO_VARIANTS; i++)
         options->runs[i] = variants.count == 0 || is_named(variant_name(i), &variants);
     if (is_usable && options->kernels.count == 0)
@@ -103,8 +106,11 @@ static bool suite_options_of(const struct ipro_arguments *arguments, struct ipro
 static int measure(const struct ipro_arguments *arguments, const struct ipro_rig *rig,
                    const struct ipro_suite_options *options, struct ipro_error *error)
 {
-    int result = ipro_world_agree(&rig->world, ipro_suite_check(rig, options, error)), writing = 0;
-    if (result != 0)
+    const char *folder = ipro_option_value(arguments, &reports);
+    int result = ipro_suite_check(rig, options, error), writing = 0;
+    if (result == 0 && folder && rig->world.rank == 0 && mkdir(folder, 0777) != 0 && errno != EEXIST)
+        result = ipro_fail(error, errno, "name another folder", "cannot make the folder %s", folder);
+    if ((result = ipro_world_agree(&rig->world, result)) != 0)
         return result;
     struct ipro_profile profile;
     ipro_start_results(&profile, arguments);
@@ -112,9 +118,12 @@ static int measure(const struct ipro_arguments *arguments, const struct ipro_rig
         ipro_say(stderr, "ipro: warning: the machine's limits were not measured: %s.", error->cause);
     result = ipro_suite_run(&profile, rig, options, error);
     if ((result == 0 || result == -EDOM) && rig->world.rank == 0) {
-        writing = ipro_write_results(arguments, &profile, ipro_view_kernels, error);
-        if (writing == 0 && ipro_option_value(arguments, &reports))
-            writing = ipro_rajaperf_write(&profile, ipro_option_value(arguments, &reports), error);
+        struct ipro_error failure;
+        int reporting = folder ? ipro_rajaperf_write(&profile, folder, &failure) : 0; /* before a pipe can close */
+        if ((writing = ipro_write_results(arguments, &profile, ipro_view_kernels, error)) == 0 && reporting != 0) {
+            writing = reporting;
+            *error = failure;
+        }
     }
     ipro_profile_free(&profile);
     return writing != 0 ? writing : result;
@@ -138,7 +147,7 @@ static int kernels(const struct ipro_arguments *arguments)
     } else {
         struct ipro_rig rig;
         for (size_t i = 0; i < options.kernels.count; i++)
-            rig_options.wants_mpi |= options.kernels.items[i]->needs_mpi;
+            rig_options.wants_mpi |= options.kernels.items[i].needs_mpi;
         int result = ipro_start_measuring(&rig, &rig_options, output, &error);
         status = ipro_end_measuring(&rig, result != 0 ? result : measure(arguments, &rig, &options, &error), &error);
     }

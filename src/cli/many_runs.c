@@ -33,7 +33,7 @@ const struct ipro_option ipro_option_where = {"--where", 0, "CONDITION",
 static void show_progress(size_t done, size_t all)
 {
     static double next_time;
-    double now = (double)ipro_monotonic_ns() / 1e9;
+    double now = ipro_monotonic_seconds();
     next_time = done == 1 ? now + seconds_before_progress : next_time;
     if (done < all && now < next_time)
         return;

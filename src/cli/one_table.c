@@ -16,6 +16,13 @@ ipro_render_function *ipro_chosen_renderer(const struct ipro_arguments *argument
     return ((const struct ipro_renderer *)ipro_option_choice(arguments, &ipro_option_format))->render;
 }
 
+int ipro_check_table_name(const char *path, struct ipro_error *error)
+{
+    if (path && ipro_ends_with(path, ".ipro"))
+        return ipro_refuse(error, "name another file with -o", "%s is a name for a profile, and this is a table", path);
+    return 0;
+}
+
 int ipro_write_table(const struct ipro_table *table, ipro_render_function *render, const char *path,
                      struct ipro_error *error)
 {
@@ -24,8 +31,8 @@ int ipro_write_table(const struct ipro_table *table, ipro_render_function *rende
         return 0;
     }
     struct ipro_output output;
-    int result = ipro_output_open(&output, path, error);
-    if (result != 0)
+    int result = ipro_check_table_name(path, error);
+    if (result != 0 || (result = ipro_output_open(&output, path, error)) != 0)
         return result;
     render(table, output.stream, ipro_output_width(output.stream));
     return ipro_output_commit(&output, error);

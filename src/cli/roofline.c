@@ -17,7 +17,7 @@ static int place_suite(struct ipro_profile *profile, const struct ipro_rig *rig,
     options.runs[rig->loops->start_openmp && rig->threads > 1 ? IPRO_BASE_OPENMP : IPRO_BASE_SEQ] = true;
     for (size_t i = 0; ipro_kernel_at(i); i++)
         if (!ipro_kernel_at(i)->needs_mpi)
-            IPRO_PUSH(options.kernels, ipro_kernel_at(i));
+            IPRO_PUSH(options.kernels, *ipro_kernel_at(i));
     options.passes = 3;
     int result = ipro_suite_run(profile, rig, &options, error);
     free(options.kernels.items);
@@ -46,7 +46,10 @@ static int roofline(const struct ipro_arguments *arguments)
     if (!ipro_rig_options_of(arguments, &options))
         return IPRO_EXIT_USAGE;
     bool has_file = arguments->operands.count > 0, needs_roofs = true;
+    if (has_file && (ipro_option_value(arguments, &ipro_option_threads) || options.vectors))
+        return ipro_usage_error(arguments->command, NULL, "--threads and --vectors are for measuring, without a FILE");
     bool shows_only_roofs = ipro_option_value(arguments, &only_roofs);
+    options.threads = has_file ? 0 : options.threads; /* the run's OMP_NUM_THREADS may still be set */
     struct ipro_profile profile;
     struct ipro_error error;
     struct ipro_rig rig = {0};

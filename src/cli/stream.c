@@ -74,7 +74,10 @@ static int stream(const struct ipro_arguments *arguments)
                           ipro_option_choice(arguments, &variant) == variant_choice(i).item;
     struct ipro_rig rig;
     struct ipro_error error;
-    int result = ipro_start_measuring(&rig, &rig_options, ipro_option_value(arguments, &ipro_option_output), &error);
+    const char *output = ipro_option_value(arguments, &ipro_option_output);
+    if (ipro_check_table_name(output, &error) != 0)
+        return ipro_print_error(&error);
+    int result = ipro_start_measuring(&rig, &rig_options, output, &error);
     return ipro_end_measuring(&rig, result != 0 ? result : measure(arguments, &rig, &options, &error), &error);
 }
 

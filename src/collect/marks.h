@@ -8,6 +8,7 @@
 
 /* Also gives each mark and each entry of samples its region. */
 void ipro_add_regions(struct ipro_profile *profile, struct ipro_recording *recording);
+void ipro_add_work_spans(struct ipro_profile *profile, const struct ipro_recording *recording);
 /* The rest follow it. */
 void ipro_add_mistakes(struct ipro_profile *profile, const struct ipro_recording *recording);
 void ipro_add_timeline(struct ipro_profile *profile, const struct ipro_recording *recording);

@@ -164,6 +164,7 @@ void ipro_add_regions(struct ipro_profile *profile, struct ipro_recording *recor
     name_regions(profile, recording);
     add_figures(profile, recording);
     add_amounts(profile, recording);
+    ipro_add_work_spans(profile, recording);
     add_metadata(profile, recording);
     for (size_t i = 0; i < recording->images.count; i++)
         if (recording->images.items[i].timing.seconds_per_tick > 0)

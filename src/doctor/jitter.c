@@ -4,29 +4,22 @@
 #include "doctor/checks.h"
 
 #include "base/sample.h"
+#include "spool/counter.h"
 
 #include <math.h>
-#include <time.h>
 
 enum { ROUNDS = 300, LEAST_ROUNDS = 20, TRIAL_STEPS = 100000, TRIALS = 50 };
 
 static const double round_seconds = 1e-3, most_seconds = 1, noisy_excess = 0.05;
 
-static double now(void)
-{
-    struct timespec time;
-    clock_gettime(CLOCK_MONOTONIC, &time);
-    return (double)time.tv_sec + 1e-9 * (double)time.tv_nsec;
-}
-
 static double time_work(uint64_t steps)
 {
-    double start = now();
+    double start = ipro_monotonic_seconds();
     for (uint64_t step = 0, value = 3; step < steps; step++) {
         value *= value;
         __asm__ volatile("" : "+r"(value));
     }
-    return now() - start;
+    return ipro_monotonic_seconds() - start;
 }
 
 /* The trials also wake the core up. */

@@ -70,7 +70,7 @@ void ipro_describe_limits(struct ipro_description *description)
     machine->cpu_quota = limits.cpus;
     if (isnan(limits.cpus))
         ipro_describe_unknown(description, &machine->cpu_quota, unseen);
-    double room = ipro_memory_room().bytes;
+    double room = ipro_memory_room(1).bytes;
     ipro_describe_number(description, &machine->available_bytes, isfinite(room) ? room : NAN,
                          "/proc/meminfo does not say");
 }

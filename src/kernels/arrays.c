@@ -129,12 +129,12 @@ double ipro_arrays_time(struct ipro_arrays *arrays, ipro_stream_loop *loop, int 
     return seconds / (double)repeats;
 }
 
-double ipro_arrays_best_bytes_per_s(struct ipro_arrays *arrays, ipro_stream_loop *loop, int tries)
+double ipro_arrays_best_bytes_per_s(struct ipro_arrays *arrays, ipro_stream_loop *loop, int kernel, int tries)
 {
     size_t repeats = 1;
     double best = INFINITY;
     while (tries > 0) {
-        double seconds = ipro_arrays_time(arrays, loop, IPRO_TRIAD, repeats);
+        double seconds = ipro_arrays_time(arrays, loop, kernel, repeats);
         if (seconds * (double)repeats < seconds_of_a_try / 2) {
             repeats = (size_t)ceil(seconds_of_a_try / fmax(seconds, 1e-9));
             continue;
@@ -142,5 +142,10 @@ double ipro_arrays_best_bytes_per_s(struct ipro_arrays *arrays, ipro_stream_loop
         best = fmin(best, seconds);
         tries--;
     }
-    return (double)arrays->plan.elements * IPRO_ARRAYS * sizeof(double) / best;
+    return (double)arrays->plan.elements * ipro_bytes_of_an_element(kernel) / best;
+}
+
+double ipro_bytes_of_an_element(int kernel)
+{
+    return (kernel < IPRO_ADD ? 2.0 : 3.0) * sizeof(double);
 }

@@ -39,7 +39,9 @@ double ipro_arrays_error(struct ipro_arrays *arrays, const double expected[IPRO_
 
 /* Runs a loop on the arrays that STREAM gives that kernel, and gives the seconds for all ranks and one repeat. */
 double ipro_arrays_time(struct ipro_arrays *arrays, ipro_stream_loop *loop, int kernel, size_t repeats);
-/* Of a loop with Triad's arrays and bytes: the best of a few tries, each long enough for the clock. */
-double ipro_arrays_best_bytes_per_s(struct ipro_arrays *arrays, ipro_stream_loop *loop, int tries);
+/* The best of a few tries, each long enough for the clock. */
+double ipro_arrays_best_bytes_per_s(struct ipro_arrays *arrays, ipro_stream_loop *loop, int kernel, int tries);
+/* As STREAM counts them. */
+double ipro_bytes_of_an_element(int kernel);
 
 #endif

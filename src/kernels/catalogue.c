@@ -44,7 +44,7 @@ void ipro_list_kernels(struct ipro_table *table, const struct ipro_suite_options
         {"footprint", "Data", IPRO_COLUMN_BYTES},   {"repetitions", "Repetitions", IPRO_COLUMN_COUNT}};
     ipro_table_init(table, "kernel-list", columns, IPRO_COUNT_OF(columns));
     for (size_t i = 0; i < options->kernels.count; i++) {
-        const struct ipro_kernel *kernel = options->kernels.items[i];
+        const struct ipro_kernel *kernel = &options->kernels.items[i];
         struct ipro_problem problem;
         ipro_problem_plan(&problem, kernel, ipro_kernel_size(kernel, options), NULL);
         ipro_table_add_row(table,

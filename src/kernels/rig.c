@@ -108,14 +108,14 @@ int ipro_area_map(struct ipro_area *area, const struct ipro_rig *rig, double byt
                   const char *what, struct ipro_error *error)
 {
     static const char remedy[] = "ask for a smaller size, or free some memory";
-    struct ipro_memory_room room = ipro_memory_room();
-    double needed = (bytes + HUGE_PAGE_BYTES) * (double)rig->ranks_here;
+    struct ipro_memory_room room = ipro_memory_room(rig->ranks_here);
+    double needed = bytes + HUGE_PAGE_BYTES;
     int result = 0;
     *area = (struct ipro_area){0};
     if (needed > fmin(room.bytes, 0x1p62))
-        result = ipro_refuse(error, remedy, "%s would take %s%s, and only %s %s", what, ipro_show_bytes(needed).text,
-                             rig->ranks_here > 1 ? " for the ranks of one node" : "", ipro_show_bytes(room.bytes).text,
-                             room.because);
+        result = ipro_refuse(error, remedy, "%s%s would take %s, and only %s %s",
+                             rig->ranks_here > 1 ? "for each rank, " : "", what, ipro_show_bytes(needed).text,
+                             ipro_show_bytes(room.bytes).text, room.because);
     if (result == 0) {
         size_t size = (size_t)bytes + HUGE_PAGE_BYTES;
         void *mapping = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);

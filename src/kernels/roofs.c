@@ -41,11 +41,14 @@ static double best_bytes_per_s(struct ipro_arrays *arrays, bool is_memory)
 {
     const struct ipro_loops *loops = arrays->rig->loops;
     int tries = is_memory ? MEMORY_TRIES : CACHE_TRIES;
-    double best = fmax(ipro_arrays_best_bytes_per_s(arrays, loops->read, tries),
-                       ipro_arrays_best_bytes_per_s(arrays, loops->update, tries));
-    best = fmax(best, ipro_arrays_best_bytes_per_s(arrays, loops->plain->kernels[IPRO_TRIAD], tries));
-    for (size_t i = 0; i < (is_memory ? IPRO_TUNINGS : 1); i++)
-        best = fmax(best, ipro_arrays_best_bytes_per_s(arrays, loops->tuned[i].kernels[IPRO_TRIAD], tries));
+    ipro_stream_loop *const like_triad[] = {loops->read, loops->update, loops->plain->kernels[IPRO_TRIAD],
+                                            loops->tuned->kernels[IPRO_TRIAD]};
+    double best = 0;
+    for (size_t i = 0; i < IPRO_COUNT_OF(like_triad); i++)
+        best = fmax(best, ipro_arrays_best_bytes_per_s(arrays, like_triad[i], IPRO_TRIAD, tries));
+    for (size_t i = 1; is_memory && i < IPRO_TUNINGS; i++)
+        for (int kernel = IPRO_COPY; kernel <= IPRO_TRIAD; kernel += IPRO_TRIAD - IPRO_COPY)
+            best = fmax(best, ipro_arrays_best_bytes_per_s(arrays, loops->tuned[i].kernels[kernel], kernel, tries));
     return best;
 }
 
@@ -116,12 +119,11 @@ int ipro_measure_roofs(struct ipro_roofs *roofs, const struct ipro_rig *rig, str
          attempt++)
         status = measure_on(roofs, rig, IPRO_ALL_THREADS, error);
     ipro_rig_progress(rig, "", 1, 1);
-    if (threads > 1)
-        return status;
-    roofs->flops_per_s[IPRO_ALL_THREADS] = roofs->flops_per_s[IPRO_ONE_THREAD];
+    /* All can do what one can. */
+    raise_to(&roofs->flops_per_s[IPRO_ALL_THREADS], roofs->flops_per_s[IPRO_ONE_THREAD]);
     for (struct ipro_level_roof *level = roofs->levels; level < roofs->levels + IPRO_LEVELS; level++) {
-        level->bytes[IPRO_ALL_THREADS] = level->bytes[IPRO_ONE_THREAD];
-        level->bytes_per_s[IPRO_ALL_THREADS] = level->bytes_per_s[IPRO_ONE_THREAD];
+        raise_to(&level->bytes[IPRO_ALL_THREADS], level->bytes[IPRO_ONE_THREAD]);
+        raise_to(&level->bytes_per_s[IPRO_ALL_THREADS], level->bytes_per_s[IPRO_ONE_THREAD]);
     }
     return status;
 }

@@ -56,8 +56,7 @@ int ipro_stream_measure(struct ipro_stream_result *result, const struct ipro_rig
 {
     *result = (struct ipro_stream_result){.variant = variant};
     for (int kernel = 0; kernel < IPRO_STREAM_KERNELS; kernel++)
-        result->kernels[kernel].bytes =
-            (kernel < IPRO_ADD ? 2.0 : 3.0) * sizeof(double) * (double)options->elements * rig->world.size;
+        result->kernels[kernel].bytes = ipro_bytes_of_an_element(kernel) * (double)options->elements * rig->world.size;
     plan.elements = options->elements;
     plan.wants_huge_pages = variant == IPRO_TUNED;
     struct ipro_arrays arrays;

@@ -26,7 +26,7 @@ static void write_block(const struct ipro_table *table, size_t first_row, FILE *
     if (meta_of(table, "ranks") > 1)
         fprintf(stream, "Number of MPI ranks = %.0f\n", meta_of(table, "ranks"));
     fprintf(stream, "Number of Threads counted = %.0f\n", ipro_table_cell(table, first_row, "threads").number);
-    if (!meta_of(table, "follows_size_rule"))
+    if (!ipro_table_find_meta(table, "follows_size_rule")->is_true)
         fputs("The arrays are smaller than STREAM's rule asks.\n", stream);
     write_rule(stream);
     fputs("Function    Best Rate MB/s  Avg time     Min time     Max time\n", stream);
@@ -39,7 +39,7 @@ static void write_block(const struct ipro_table *table, size_t first_row, FILE *
         free(label);
     }
     write_rule(stream);
-    bool is_right = ipro_table_cell(table, first_row, "verified").number;
+    bool is_right = ipro_table_cell(table, first_row, "verified").is_true;
     fprintf(stream, "%s %e\n",
             is_right ? "Solution Validates: every error is less than" : "Failed Validation: errors above",
             IPRO_STREAM_TOLERANCE);

@@ -60,7 +60,7 @@ static double triad_at_one_size(struct ipro_arrays *arrays, enum ipro_stream_var
     for (size_t i = 0; i < (variant == IPRO_TUNED ? IPRO_TUNINGS : 1); i++) {
         const struct ipro_stream_loops *tuning = variant == IPRO_TUNED ? &loops->tuned[i] : loops->plain;
         ipro_arrays_fill(arrays, (double[]){1, 2, 4});
-        best = fmax(best, ipro_arrays_best_bytes_per_s(arrays, tuning->kernels[IPRO_TRIAD], TRIES));
+        best = fmax(best, ipro_arrays_best_bytes_per_s(arrays, tuning->kernels[IPRO_TRIAD], IPRO_TRIAD, TRIES));
         *error = fmax(*error, ipro_arrays_error(arrays, (double[]){2 + IPRO_STREAM_FACTOR * 4, 2, 4}));
     }
     return best;

@@ -9,6 +9,7 @@
 #include <float.h>
 #include <limits.h>
 #include <math.h>
+#include <sched.h>
 #include <sys/mman.h>
 
 enum { USUAL_PASSES = 7, PAGE_BYTES = 4096 };
@@ -24,13 +25,9 @@ struct runner {
     ipro_kernel_function *function;
     bool uses_openmp;
     int threads;
+    cpu_set_t *masks; /* by thread, while they start */
     ipro_kernel_results results;
 };
-
-static double now(void)
-{
-    return (double)ipro_monotonic_ns() / 1e9;
-}
 
 static bool can_run(const struct ipro_rig *rig, const struct ipro_kernel *kernel)
 {
@@ -51,7 +48,7 @@ static int map_area(struct ipro_area *area, const struct ipro_rig *rig, const st
     double size = 0;
     for (size_t i = 0; i < options->kernels.count; i++) {
         struct ipro_problem problem;
-        const struct ipro_kernel *kernel = options->kernels.items[i];
+        const struct ipro_kernel *kernel = &options->kernels.items[i];
         size = fmax(size, ipro_kernel_size(kernel, options));
         ipro_problem_plan(&problem, kernel, ipro_kernel_size(kernel, options), &rig->world);
         if (can_run(rig, kernel) && ipro_problem_bytes(&problem) > bytes) {
@@ -86,6 +83,25 @@ static void pin(int thread, int threads, void *context)
     (void)threads;
     if (!getenv("OMP_PROC_BIND") && !getenv("OMP_PLACES"))
         ipro_pin_to(&runner->rig->cpus[thread]);
+    sched_getaffinity(0, sizeof *runner->masks, &runner->masks[thread]);
+}
+
+/* OpenMP's variables may put the threads closer together than ipro would have. */
+static void start_threads(struct runner *runner, struct ipro_profile *profile)
+{
+    const struct ipro_rig *rig = runner->rig;
+    runner->masks = ipro_alloc(rig->threads, sizeof *runner->masks);
+    if (runner->uses_openmp)
+        runner->threads = rig->loops->start_openmp((int)rig->threads, pin, runner);
+    else
+        pin(0, 1, runner);
+    for (int thread = 1; thread < runner->threads; thread++)
+        CPU_OR(runner->masks, runner->masks, &runner->masks[thread]);
+    int cpus = CPU_COUNT(runner->masks);
+    if (cpus > 0 && cpus < runner->threads && !rig->crowding)
+        ipro_profile_note(profile, "crowded", "Crowded: OMP_PLACES or OMP_PROC_BIND put %d threads on %s.",
+                          runner->threads, ipro_show_counted(cpus, "CPU", "CPUs").text);
+    free(runner->masks);
 }
 
 static void touch_own_parts(int thread, int threads, void *context)
@@ -122,16 +138,16 @@ static double repeat(struct runner *runner, enum ipro_variant variant, double re
     operands.workers = variant < IPRO_BASE_OPENMP ? 1 : runner->threads;
     operands.launches = launches;
     ipro_world_barrier(world);
-    double start = now(), left_out = 0;
+    double start = ipro_monotonic_seconds(), left_out = 0;
     for (int64_t left = (int64_t)repetitions; left > 0; left--) {
         if (runner->problem.kernel->sorts) {
-            left_out -= now();
+            left_out -= ipro_monotonic_seconds();
             ipro_problem_restore(&runner->problem);
-            left_out += now();
+            left_out += ipro_monotonic_seconds();
         }
         runner->function(&operands);
     }
-    return ipro_world_most(world, now() - start - left_out) / repetitions;
+    return ipro_world_most(world, ipro_monotonic_seconds() - start - left_out) / repetitions;
 }
 
 /* `seconds` is that of this one repetition. */
@@ -145,7 +161,7 @@ static struct ipro_kernel_result verify(struct runner *runner, enum ipro_variant
         .variant = ipro_variant_names[variant],
         .kernel = problem->kernel->name,
         .seconds = seconds,
-        .threads = variant < IPRO_BASE_OPENMP ? 1 : runner->threads,
+        .threads = variant < IPRO_BASE_OPENMP || launches.count == 0 ? 1 : runner->threads,
         .size = problem->items,
         .footprint = problem->footprint,
         .bytes_read = problem->counts.bytes_read,
@@ -172,7 +188,7 @@ static void run_kernel(struct runner *runner, double seconds_allowed)
 {
     const struct ipro_suite_options *options = runner->options;
     struct ipro_kernel_result results[IPRO_VARIANTS] = {0};
-    double round_seconds = 0, usual = runner->problem.kernel->repetitions;
+    double round_seconds = 0, usual = (double)runner->problem.kernel->repetitions;
     for (enum ipro_variant variant = 0; variant < IPRO_VARIANTS; variant++) {
         if (runs(runner->rig, options, variant))
             results[variant] = verify(runner, variant);
@@ -224,8 +240,8 @@ static void describe_setting(struct ipro_profile *profile, const struct runner *
         ipro_profile_note(profile, "not-run", "The OpenMP variants did not run: this ipro was built without OpenMP.");
     char *names = NULL;
     for (size_t i = 0; i < options->kernels.count; i++)
-        if (!can_run(rig, options->kernels.items[i]))
-            ipro_append(&names, ", ", "%s", options->kernels.items[i]->name);
+        if (!can_run(rig, &options->kernels.items[i]))
+            ipro_append(&names, ", ", "%s", options->kernels.items[i].name);
     if (names)
         ipro_profile_note(profile, "not-run", "Not run without MPI: %s. Try mpirun -n 2 ipro kernels Comm.", names);
     free(names);
@@ -250,14 +266,12 @@ int ipro_suite_run(struct ipro_profile *profile, const struct ipro_rig *rig, con
     struct runner runner = {.rig = rig, .options = options, .threads = 1};
     int result = map_area(&runner.area, rig, options, error);
     runner.uses_openmp = runs(rig, options, IPRO_BASE_OPENMP) || runs(rig, options, IPRO_FORALL_OPENMP);
-    if (result == 0 && runner.uses_openmp)
-        runner.threads = rig->loops->start_openmp((int)rig->threads, pin, &runner);
-    else if (result == 0)
-        pin(0, 1, &runner);
+    if (result == 0)
+        start_threads(&runner, profile);
     size_t count = options->kernels.count;
-    double deadline = now() + seconds_of_the_suite;
+    double deadline = ipro_monotonic_seconds() + seconds_of_the_suite;
     for (size_t i = 0; result == 0 && i < count; i++) {
-        const struct ipro_kernel *kernel = options->kernels.items[i];
+        const struct ipro_kernel *kernel = &options->kernels.items[i];
         if (!can_run(rig, kernel))
             continue;
         if (!(runner.function = ipro_loops_find(&rig->module, kernel->name))) {
@@ -266,7 +280,7 @@ int ipro_suite_run(struct ipro_profile *profile, const struct ipro_rig *rig, con
         }
         ipro_rig_progress(rig, kernel->name, i, count);
         set_up(&runner, kernel);
-        double share = ipro_world_most(&rig->world, (deadline - now()) / (double)(count - i) / 2);
+        double share = ipro_world_most(&rig->world, (deadline - ipro_monotonic_seconds()) / (double)(count - i) / 2);
         run_kernel(&runner, fmin(fmax(share, 0), seconds_of_a_kernel));
         ipro_problem_free(&runner.problem);
     }

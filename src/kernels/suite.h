@@ -18,7 +18,7 @@ extern const char *const ipro_kernels_left_out[];
 bool ipro_word_means(const char *word, const char *name);
 
 struct ipro_suite_options {
-    IPRO_VECTOR(const struct ipro_kernel *) kernels;
+    IPRO_VECTOR(struct ipro_kernel) kernels;
     bool runs[IPRO_VARIANTS];
     /* Each may be 0 for the usual. */
     double size;

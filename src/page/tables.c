@@ -79,7 +79,7 @@ static void write_cell(struct ipro_json *json, const struct ipro_cell *cell)
         ipro_json_number(json, "path", cell->path);
         ipro_json_close(json, '}');
     } else if (cell->kind == IPRO_CELL_TRUTH) {
-        ipro_json_text(json, NULL, cell->number ? "yes" : "no");
+        ipro_json_text(json, NULL, cell->is_true ? "yes" : "no");
     } else if (cell->kind == IPRO_CELL_NULL && cell->reason) {
         ipro_json_open(json, NULL, '{');
         ipro_json_text(json, "reason", cell->reason);

@@ -6,7 +6,8 @@
 #include "profile/profile.h"
 
 #define IPRO_METRIC_ITERATIONS "iterations"
-#define IPRO_METRIC_LOOP_TIME "loop_time" /* in a series, just before each point of iterations */
+#define IPRO_METRIC_LOOP_TIME "loop_time"                /* in a series, just before each point of iterations */
+#define IPRO_METRIC_REGION_ELAPSED "region_elapsed_time" /* if several threads declared work in it */
 #define IPRO_COUNTER_PREFIX "counter."
 #define IPRO_WORK_PREFIX "work."
 #define IPRO_METRIC_WORK_BYTES IPRO_WORK_PREFIX "bytes"

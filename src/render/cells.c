@@ -47,7 +47,7 @@ char *ipro_cell_for_people(const struct ipro_table *table, enum ipro_column_type
     case IPRO_CELL_TEXT:
         return ipro_text_printable(without_folder(type, cell->text));
     case IPRO_CELL_TRUTH:
-        return ipro_format("%s", cell->number ? "yes" : "no");
+        return ipro_format("%s", cell->is_true ? "yes" : "no");
     case IPRO_CELL_PATH:
         return ipro_text_printable(cell->path ? table->paths.items[cell->path].name : "[whole run]");
     default:

@@ -31,7 +31,7 @@ static void write_cell(FILE *stream, const struct ipro_table *table, const struc
     if (cell->kind == IPRO_CELL_NUMBER) {
         ipro_write_number(stream, cell->number);
     } else if (cell->kind == IPRO_CELL_TRUTH) {
-        fputs(cell->number ? "true" : "false", stream);
+        fputs(cell->is_true ? "true" : "false", stream);
     } else if (cell->kind == IPRO_CELL_TEXT) {
         write_texts(stream, &cell->text, 1);
     } else if (cell->kind == IPRO_CELL_PATH) {

@@ -24,6 +24,11 @@ static inline uint64_t ipro_monotonic_ns(void)
     return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
 }
 
+static inline double ipro_monotonic_seconds(void)
+{
+    return (double)ipro_monotonic_ns() / 1e9;
+}
+
 struct ipro_moment {
     uint64_t ticks;
     uint64_t ns;

@@ -144,8 +144,8 @@ struct ipro_mark_record {
             uint64_t continued_ticks;
         };
         struct {
-            double number; /* a counter's sum, a mistake's count, or metadata: NAN when that is text */
-            uint64_t set_at_raw;
+            double number;       /* a counter's sum, a mistake's count, or metadata: NAN when that is text */
+            uint64_t set_at_raw; /* of metadata the last time, and of work the first */
         };
         struct ipro_parallel_sums teams;
         struct ipro_traffic traffic;

@@ -12,11 +12,6 @@
 enum { BAR_WIDTH = 20, MINUTE = 60, HOUR = 3600 };
 static const double seconds_between_lines = 10;
 
-static double now(void)
-{
-    return (double)ipro_monotonic_ns() / 1e9;
-}
-
 void ipro_sweep_progress_init(struct ipro_sweep_progress *progress, FILE *stream, size_t points, size_t total)
 {
     const char *terminal = getenv("TERM");
@@ -54,7 +49,7 @@ static double seconds_left(const struct ipro_sweep_progress *progress, size_t ru
         return NAN;
     const struct ipro_point_progress *point = &progress->points[running];
     double pace = point->succeeded > 0 ? point->seconds / point->succeeded : paces / timed;
-    return left + untimed_runs * paces / timed - fmin(pace, now() - progress->run_start);
+    return left + untimed_runs * paces / timed - fmin(pace, ipro_monotonic_seconds() - progress->run_start);
 }
 
 static char *describe_time_left(double seconds)
@@ -84,7 +79,7 @@ void ipro_sweep_progress_show(struct ipro_sweep_progress *progress, size_t point
     if (!progress->is_terminal && progress->shown_at > 0 &&
         progress->run_start < progress->shown_at + seconds_between_lines)
         return;
-    progress->shown_at = now();
+    progress->shown_at = ipro_monotonic_seconds();
     char *left = describe_time_left(seconds_left(progress, point));
     char *line = ipro_format("Run %zu of %zu, %s: %s", progress->settled + 1, progress->total, left, label);
     if (progress->is_terminal)
@@ -97,7 +92,7 @@ void ipro_sweep_progress_show(struct ipro_sweep_progress *progress, size_t point
 
 void ipro_sweep_progress_begin_run(struct ipro_sweep_progress *progress)
 {
-    progress->run_start = now();
+    progress->run_start = ipro_monotonic_seconds();
 }
 
 void ipro_sweep_progress_end_run(struct ipro_sweep_progress *progress, size_t point, bool has_succeeded)
@@ -105,7 +100,7 @@ void ipro_sweep_progress_end_run(struct ipro_sweep_progress *progress, size_t po
     progress->settled++;
     progress->points[point].to_run--;
     progress->points[point].succeeded += has_succeeded;
-    progress->points[point].seconds += has_succeeded ? now() - progress->run_start : 0;
+    progress->points[point].seconds += has_succeeded ? ipro_monotonic_seconds() - progress->run_start : 0;
 }
 
 void ipro_sweep_progress_give_up(struct ipro_sweep_progress *progress, size_t point)

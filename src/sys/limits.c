@@ -123,7 +123,7 @@ static void consider(struct ipro_memory_room *room, double bytes, const char *be
         *room = (struct ipro_memory_room){fmax(bytes, 0), because};
 }
 
-struct ipro_memory_room ipro_memory_room(void)
+struct ipro_memory_room ipro_memory_room(size_t processes)
 {
     struct ipro_memory_room room = {INFINITY, "are free"};
     char *memory = ipro_system_text(MOST_FILE_BYTES, "/proc/meminfo");
@@ -135,6 +135,7 @@ struct ipro_memory_room ipro_memory_room(void)
         consider(&room, ipro_field_number(memory, "CommitLimit") - ipro_field_number(memory, "Committed_AS"),
                  "are left under the kernel's limit on overcommitting");
     consider(&room, memory_limits().memory_left_bytes, "are left under the cgroup's limit");
+    room.bytes /= (double)processes;
     consider(&room, ipro_field_number(limits, "Max address space") - fmax(ipro_field_number(status, "VmSize"), 0),
              "are left under ulimit -v");
     consider(&room, ipro_field_number(limits, "Max data size") - fmax(ipro_field_number(status, "VmData"), 0),

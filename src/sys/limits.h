@@ -3,6 +3,8 @@
 #ifndef IPRO_SYS_LIMITS_H
 #define IPRO_SYS_LIMITS_H
 
+#include <stddef.h>
+
 /* How many processors' time the cgroup allows; INFINITY without a quota. */
 double ipro_cpu_quota(void);
 
@@ -18,12 +20,12 @@ struct ipro_cgroup_limits {
 struct ipro_cgroup_limits ipro_cgroup_limits(void);
 
 struct ipro_memory_room {
-    double bytes; /* INFINITY if nothing is known */
-    const char
-        *because; /* what sets it, to follow "only 2 GB", as in "are free" or "are left under the cgroup's limit" */
+    double bytes;        /* INFINITY if nothing is known */
+    const char *because; /* what sets it, to follow "only 2 GB", as in "are free" */
 };
 
-/* What can still be allocated and touched: the least that free memory, the cgroup and ulimit leave. */
-struct ipro_memory_room ipro_memory_room(void);
+/* What each of so many processes can still allocate and touch: the least that free memory and the cgroup leave for all
+ * of them, and ulimit for one. */
+struct ipro_memory_room ipro_memory_room(size_t processes);
 
 #endif

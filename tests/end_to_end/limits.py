@@ -26,7 +26,7 @@ def small_machine(ipro, **shape):
     return Machine(ipro.folder / "machine", **({"caches": caches} | shape))
 
 
-def set_roofs(path, roofs=ROOFS, threads=64):
+def set_roofs(path, roofs=ROOFS, threads=4096):
     """Round limits of one thread in place of the measured ones. All threads together have four times as much."""
     numbers = {"roof.threads": threads, "roof.cpus": threads}
     for name, rate in roofs.items():

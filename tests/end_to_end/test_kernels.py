@@ -9,7 +9,7 @@ import re
 
 import pytest
 from harness import Profile, shown_on
-from limits import NARROWEST, set_roofs
+from limits import CPUS, NARROWEST, set_roofs
 from runs import SAMPLES, answer, needs_samples
 from test_parallel import SETTINGS
 
@@ -91,6 +91,12 @@ def test_the_factors(knowing):
     assert [(row["size"], row["repetitions"], row["passes"]) for row in rows] == [(10_000, 500, 1), (900, 2, 1)]
 
 
+@pytest.mark.skipif(len(CPUS) < 2, reason="two threads are crowded here in any case")
+def test_threads_that_openmp_puts_on_one_cpu_are_noticed(knowing):
+    table = answer(knowing, "kernels", "DAXPY", *QUICK, "--threads", "2", env={"OMP_PLACES": f"{{{CPUS[0]}}}"})
+    assert any(note.startswith("Crowded") for note in table["meta"]["notes"])
+
+
 def test_a_wrong_result_has_no_time_and_fails_the_command(knowing, wrong):
     process = wrong("kernels", "TRIAD", "ADD", "--vectors", NARROWEST, *QUICK, "--format", "json", "-o", "k.ipro")
     assert (process.returncode, "Stream_TRIAD gave a wrong result in Forall_Seq" in process.stderr) == (1, True)
@@ -163,6 +169,7 @@ def test_results_are_profiles(two_runs):
         assert (changes[path]["before"], changes[path]["after"]) == pytest.approx((seconds, large[path]))
         assert stats[path]["mean"] == pytest.approx((seconds + large[path]) / 2)
         assert exported["/".join(path)]["total"] == pytest.approx(seconds, rel=1e-4)
+    assert "differ in size (20000 against 4000000)" in two_runs.output("diff", "small.ipro", "large.ipro")
     assert "Roofline" in two_runs.output("report", "small.ipro", "--format", "html")
 
 
@@ -192,6 +199,9 @@ def test_rajaperfs_reports(two_runs):
         ("polybnch", 2, "did you mean 'Polybench'"),
         ("--exclude nothing", 2, "there is no kernel or group 'nothing'"),
         ("--variant Base_OMP", 2, "there is no variant 'Base_OMP'"),
+        ("--variant RAJA_Seq", 2, "did you mean 'Forall'"),
+        ("--reports missing/csv", 1, "missing/csv"),
+        ("--list -o list.ipro", 1, "is a name for a profile"),
         ("FIR --exclude Apps", 2, "leaves no kernel"),
         ("--size 1M --size-factor 2", 2, "not both"),
         ("--repeat-factor -1", 2, "--repeat-factor takes a number"),

@@ -29,7 +29,9 @@ def test_the_roofs_are_measured_and_kept(measured):
 
 @pytest.mark.parametrize("options", [["--vectors", NARROWEST], ["--threads", "1"]])
 def test_lesser_roofs_replace_none(knowing, options):
-    set_roofs(kept_file(knowing), threads=len(CPUS) + 64)
+    set_roofs(
+        kept_file(knowing),
+    )
     before = kept_file(knowing).read_bytes()
     assert "are not kept" in knowing.output("roofline", "--roofs", *options)
     assert kept_file(knowing).read_bytes() == before
@@ -59,13 +61,17 @@ def test_the_suite_under_the_roofs(knowing):
     assert set(re.findall(r"<title>[^<]*, (\w+)</title>", page)) == placed
 
 
+def truth_of(profile):
+    """Bytes, FLOPs and seconds by region."""
+    return {name: list(map(float, rest)) for name, *rest in map(str.split, profile.process.stdout.splitlines())}
+
+
 @pytest.fixture(scope="module")
 def declared(installation, marked, tmp_path_factory):
     """A run from before any roofs were measured, and what the program found of its own regions."""
     ipro = Ipro(installation / "bin/ipro", tmp_path_factory.mktemp("declared"))
     profile = ipro.run(marked("declared.c"), "3")
-    truth = {name: list(map(float, rest)) for name, *rest in map(str.split, profile.process.stdout.splitlines())}
-    return ipro.folder / profile.file, truth
+    return ipro.folder / profile.file, truth_of(profile)
 
 
 @pytest.fixture
@@ -147,8 +153,19 @@ def test_a_team_counts_by_its_cpu_time(knowing, marked):
     set_roofs(kept_file(knowing), {"compute": 1e13, "memory": 1e12})
     profile = knowing.run(marked("declared.c", "-fopenmp"), "3", env={"OMP_NUM_THREADS": "2"})
     region, row = profile.regions()["solve/triad"], placed(profile)["triad"]
-    assert (region["threads"], row["threads"]) == (1, 2 if region["cpu_time"] > 1.25 * region["total"] else 1)
+    is_of_two = region["samples"] >= 20 and region["cpu_time"] > 1.25 * region["total"] and len(CPUS) > 1
+    assert (region["threads"], row["threads"]) == (1, 2 if is_of_two else 1)
     assert row["share_of_limit"] == pytest.approx(row["gb_per_s"] / 1000 / row["threads"])
+
+
+def test_threads_side_by_side_and_in_turn(knowing, marked):
+    """Each of two threads sleeps for 0.15 s. A hundred other regions are shorter than the time between samples."""
+    profile = knowing.run(marked("declared.c"), "others")
+    rows, (_, _, together) = placed(profile), truth_of(profile)["together"]
+    assert rows["in_turn"]["time"] == pytest.approx(profile.regions()["in_turn"]["total"], rel=0.2)
+    assert 0.14 < rows["together"]["time"] < 1.1 * together
+    assert {row["threads"] for path, row in rows.items() if "moment" in path} == {1}
+    assert "machine-limit" not in [row["rule"] for row in profile.rows("verdict")]
 
 
 def test_regions_of_an_imported_file_are_placed_by_their_counters(knowing):

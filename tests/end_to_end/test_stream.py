@@ -151,11 +151,21 @@ def test_the_numa_matrix_gives_each_node_its_own_cores(ipro):
 def test_ranks_give_one_total(ipro, mpi):
     launcher = [f"mpirun.{mpi}", "-n", "3"]
     table = answer(ipro, "stream", *QUICK, "--variant", "plain", prefix=launcher, env=SETTINGS)
-    assert (table["meta"]["ranks"], table["meta"]["nodes"], table["meta"]["threads"]) == (3, 1, max(len(CPUS) // 3, 1))
+    assert (table["meta"]["ranks"], table["meta"]["nodes"]) == (3, 1)
+    assert table["meta"]["threads"] <= max(len(CPUS) // 3, 1)
     for row in table["rows"]:
         assert row["mb_per_s"] == pytest.approx(3 * KERNELS[row["kernel"]] * 100_000 / row["min_time"] / 1e6)
     refusal = ipro("stream", "--size", "1e13", prefix=launcher, env=SETTINGS)
-    assert (refusal.returncode, refusal.stderr.count("for the ranks of one node")) == (1, 1)
+    assert (refusal.returncode, refusal.stderr.count("for each rank, the three arrays would take 240 TB")) == (1, 1)
+
+
+def test_ranks_share_the_free_memory_but_not_ulimit(ipro):
+    job = ["mpirun.mpich", "-n", "2"]
+    limited = ipro("stream", "--size", "1G", prefix=[*job, "prlimit", "--data=2000000000"], env=SETTINGS)
+    assert re.search(r"would take 24.0 GB, and only (1.9\d|2.00) GB are left under ulimit -d", limited.stderr)
+    if CPUS[:2] == [0, 1]:
+        env = SETTINGS | small_machine(ipro).memory(4 * GIB, 2_000_000 * KIB).env
+        assert "only 1.02 GB are free" in ipro("stream", "--size", "50M", prefix=job, env=env).stderr
 
 
 def test_an_mpi_that_is_not_the_launchers_is_noticed(ipro):
@@ -205,6 +215,7 @@ def test_too_many_threads_draw_a_warning(ipro):
         ("--sweep sizes", 2, "did you mean 'size'"),
         ("--classic --sweep size", 2, "--classic goes with"),
         ("--classic --format json", 2, "--classic goes with"),
+        ("-o kept.ipro", 1, "is a name for a profile"),
         ("-o missing/out.txt", 1, "missing/out.txt"),
     ],
 )

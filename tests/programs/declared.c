@@ -3,6 +3,8 @@
 #include "burn.h"
 
 #include <ipro/ipro.h>
+#include <pthread.h>
+#include <unistd.h>
 
 enum { ELEMENTS = 8000000, PASSES = 8, STEPS = 20000000 };
 
@@ -29,9 +31,46 @@ WHOLE static double chain(double x)
     return x;
 }
 
-/* With an argument, Triad is repeated that many times more often. */
+static void *nap(void *name)
+{
+    IPRO_SCOPE((const char *)name);
+    IPRO_WORK(1e6, 0, 0);
+    usleep(150000);
+    return NULL;
+}
+
+static void naps(char *name, int at_once)
+{
+    enum { THREADS = 2 };
+    pthread_t threads[THREADS];
+    double since = seconds_of(CLOCK_MONOTONIC);
+    for (int i = 0; i < THREADS; i++)
+        CHECK(pthread_create(&threads[i], NULL, nap, name) == 0 && (at_once || pthread_join(threads[i], NULL) == 0));
+    for (int i = 0; i < THREADS && at_once; i++)
+        pthread_join(threads[i], NULL);
+    tell(name, 1e6 * THREADS, 0, since);
+}
+
+WHOLE static void moments(void)
+{
+    for (int i = 0; i < 100; i++) {
+        char name[16];
+        snprintf(name, sizeof name, "moment %d", i);
+        IPRO_SCOPE(name);
+        IPRO_WORK(1, 1, 0);
+        BURN(0.0005);
+    }
+}
+
+/* The argument is `others`, or how many times more often to repeat Triad. */
 int main(int argc, char **argv)
 {
+    if (argc > 1 && strcmp(argv[1], "others") == 0) {
+        naps("together", 1);
+        naps("in_turn", 0);
+        moments();
+        return 0;
+    }
     long passes = PASSES * (argc > 1 ? strtol(argv[1], NULL, 10) : 1);
     double *arrays = malloc(3 * sizeof(double) * ELEMENTS);
     for (long i = 0; i < 3L * ELEMENTS; i++)

@@ -15,6 +15,8 @@ endforeach()
 # It loads the loops as ipro does, from where the program lies.
 set_target_properties(test_suite PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 add_dependencies(test_suite ipro-loops)
+# Clang 14's leak check crashes on the thread-local storage of an OpenMP runtime that was loaded late.
+set_tests_properties(test_suite PROPERTIES ENVIRONMENT ASAN_OPTIONS=detect_leaks=0)
 
 target_sources(test_unwind PRIVATE ${PROJECT_SOURCE_DIR}/src/runtime/loader.c)
 target_compile_options(test_unwind PRIVATE -O2 -fomit-frame-pointer)

@@ -12,12 +12,24 @@ static const double least_share_of_run = 0.1, near_the_limit = 0.7;
 static const char *advise(const struct ipro_placing *placing)
 {
     bool computes = strcmp(placing->limit, "compute") == 0;
+    if (placing->share > 1 || placing->outruns_its_level)
+        return "That is more than its data's size allows: it reuses data, or declares too much work, or the machine "
+               "was "
+               "busy when ipro roofline measured it.";
     if (placing->share >= near_the_limit)
         return computes ? "Tuning can win little: do fewer operations, or use more cores."
-                        : "Tuning can win little: move fewer bytes, by fusing loops, blocking, or smaller types.";
+                        : "Unless a visit reuses its data, tuning can win little: move fewer bytes, by fusing loops, "
+                          "blocking, or smaller types.";
     return computes ? "See that its loops use vectors and FMA (-O3 -march=native), and have no long chain of results."
-                    : "Walk its arrays in order, in loops that use vectors. Huge pages and non-temporal stores win the "
-                      "rest.";
+                    : "Walk its arrays in order, in loops that use vectors. For large arrays that are only written, "
+                      "try non-temporal stores.";
+}
+
+/* Such as one that declares the bytes of a file. */
+static bool mostly_waits(const struct ipro_study *study, const struct ipro_placing *placing)
+{
+    return !ipro_profile_text(study->profile, IPRO_KEY_RECORDED_BY) &&
+           placing->cpu_seconds * study->stretch < placing->seconds / 4;
 }
 
 bool ipro_judge_machine_limit(const struct ipro_study *study, struct ipro_finding *finding)
@@ -25,11 +37,12 @@ bool ipro_judge_machine_limit(const struct ipro_study *study, struct ipro_findin
     ipro_placings placings = ipro_place_regions(study->selection);
     struct ipro_placing longest = {0};
     for (const struct ipro_placing *placing = placings.items; placing < placings.items + placings.count; placing++)
-        if (placing->has_own_work && placing->share <= IPRO_PLAUSIBLE_SHARE && placing->seconds > longest.seconds)
+        if (placing->has_own_work && !mostly_waits(study, placing) && placing->share <= IPRO_PLAUSIBLE_SHARE &&
+            placing->seconds > longest.seconds)
             longest = *placing;
     free(placings.items);
     double share_of_run = longest.seconds / study->elapsed;
-    if (!(share_of_run >= least_share_of_run))
+    if (!longest.limit || !(share_of_run >= least_share_of_run))
         return false;
     bool computes = strcmp(longest.limit, "compute") == 0;
     const char *rate = computes

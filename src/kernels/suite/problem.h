@@ -16,7 +16,7 @@ struct ipro_problem;
 
 struct ipro_kernel {
     const char *name;
-    int repetitions;                 /* RAJAPerf's */
+    int64_t repetitions;             /* RAJAPerf's */
     ipro_kernel_function *reference; /* the same result by other means, and with none of the loops' code */
     /* The first arrays of reals, in this order. `results` is the length of one; the others are numbers of arrays that
      * cover the grid. */

@@ -93,6 +93,8 @@ IPRO_ALWAYS_INLINE void add_amount(enum ipro_mark_kind kind, const char *name, s
     struct ipro_mark_record *counter = ipro_mark_cached(track, track->innermost, kind, name, bytes);
     if (!counter)
         counter = ipro_mark_child(track, track->innermost, kind, name, bytes);
+    if (counter && kind == IPRO_KIND_WORK && !counter->set_at_raw)
+        counter->set_at_raw = ipro_ticks_raw();
     if (counter && __builtin_isfinite(amount))
         counter->number += amount;
     else
