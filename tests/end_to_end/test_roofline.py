@@ -111,6 +111,11 @@ def test_the_verdict_names_the_share_of_the_memory_limit(app, share, advice):
     assert finding["gain"] == pytest.approx(triad["time"] / app.meta()["wall_time"] * (1 - share))
 
 
+def test_beyond_the_limit_there_is_no_bound(app):
+    set_roofs(app.ipro.folder / app.file, {"compute": 1e13, "memory": placed(app)["triad"]["gb_per_s"] * 1e9 / 1.1})
+    assert (finding_of(app)["gain"], "declares too much work" in finding_of(app)["advice"]) == (None, True)
+
+
 def test_the_verdict_names_the_share_of_the_compute_limit(app):
     set_roofs(app.ipro.folder / app.file, {"compute": placed(app)["triad"]["gflop_per_s"] * 4e9, "memory": 1e14})
     assert "triad runs at 25.0% of the compute limit" in finding_of(app)["finding"]

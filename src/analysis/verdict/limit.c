@@ -48,7 +48,8 @@ bool ipro_judge_machine_limit(const struct ipro_study *study, struct ipro_findin
     const char *rate = computes
                            ? ipro_finding_text(finding, "%.3g GFLOP/s", longest.flops / longest.seconds / 1e9)
                            : ipro_finding_text(finding, "%s/s", ipro_show_bytes(longest.bytes / longest.seconds).text);
-    finding->gain = fmin(share_of_run, 1) * (1 - longest.share);
+    finding->gain = longest.share <= 1 ? fmin(share_of_run, 1) * (1 - longest.share) : NAN;
+    finding->no_gain = longest.share <= 1 ? NULL : "it seems to be beyond the limit";
     finding->place.region = longest.name;
     finding->evidence =
         ipro_finding_text(finding, "The region %s runs at %s of the %s limit (%s on %s), and takes %s of the run.",
