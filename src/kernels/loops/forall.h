@@ -77,9 +77,11 @@ IPRO_BODY int64_t ipro_block_start(const struct ipro_operands *o, int64_t block)
     void ipro_kernel_##name(const struct ipro_operands *o)
 
 /* The copy of the operands shows the compiler that no store changes them. */
+/* NOLINTBEGIN(bugprone-macro-parentheses): a pragma and a statement */
 #define IPRO_FOR_(hint, step) \
     const struct ipro_operands own = *o; \
     hint for (int64_t i = range.begin; i < range.end; i++) step
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 #define IPRO_COUNT_LAUNCH_ \
     o->launches->count++; \
