@@ -186,8 +186,10 @@ ipro_placings ipro_place_regions(const struct ipro_selection *selection)
         find_limit(&placing, profile, is_declared ? footprint_of(&placing, row, profile) : INFINITY);
         IPRO_PUSH(placings, placing);
     }
-    for (struct ipro_placing *placing = placings.items; placing < placings.items + placings.count; placing++)
+    for (size_t index = 0; index < placings.count; index++) {
+        struct ipro_placing *placing = &placings.items[index];
         placing->has_own_work = inner_work[placing->region] < (placing->bytes + placing->flops) / 2;
+    }
     free(elapsed);
     free(inner_work);
     free(counted);

@@ -34,7 +34,8 @@ static const char *variant_name(size_t index)
 static bool check_words(const struct ipro_arguments *arguments, const ipro_word_list *words,
                         const char *(*name_at)(size_t), const char *kind, struct ipro_strings *strings)
 {
-    for (const char **word = words->items; word < words->items + words->count; word++) {
+    for (size_t index = 0; index < words->count; index++) {
+        const char **word = &words->items[index];
         struct ipro_guess guess = {.typed = *word};
         bool is_known = false;
         for (size_t i = 0; name_at(i); i++) {

@@ -249,7 +249,8 @@ static void describe_setting(struct ipro_profile *profile, const struct runner *
 
 static int check_results(const ipro_kernel_results *results, struct ipro_error *error)
 {
-    for (const struct ipro_kernel_result *result = results->items; result < results->items + results->count; result++) {
+    for (size_t index = 0; index < results->count; index++) {
+        const struct ipro_kernel_result *result = &results->items[index];
         if (ipro_kernel_is_verified(result))
             continue;
         ipro_error_set(error, 0, "try other --vectors, or an ipro built by another compiler",

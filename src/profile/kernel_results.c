@@ -75,7 +75,8 @@ void ipro_kernel_results_store(struct ipro_profile *profile, const ipro_kernel_r
 {
     ipro_id location = add_locations(profile);
     double *totals = ipro_alloc(profile->regions.count + 2 * results->count, sizeof *totals);
-    for (const struct ipro_kernel_result *result = results->items; result < results->items + results->count; result++) {
+    for (size_t index = 0; index < results->count; index++) {
+        const struct ipro_kernel_result *result = &results->items[index];
         ipro_id variant = IPRO_SET_ADD(profile->regions, ipro_intern(&profile->strings, result->variant), 0);
         totals[variant] += result->seconds;
         store_one(profile, result,

@@ -36,10 +36,12 @@ bool ipro_judge_machine_limit(const struct ipro_study *study, struct ipro_findin
 {
     ipro_placings placings = ipro_place_regions(study->selection);
     struct ipro_placing longest = {0};
-    for (const struct ipro_placing *placing = placings.items; placing < placings.items + placings.count; placing++)
+    for (size_t index = 0; index < placings.count; index++) {
+        const struct ipro_placing *placing = &placings.items[index];
         if (placing->has_own_work && !mostly_waits(study, placing) && placing->share <= IPRO_PLAUSIBLE_SHARE &&
             placing->seconds > longest.seconds)
             longest = *placing;
+    }
     free(placings.items);
     double share_of_run = longest.seconds / study->elapsed;
     if (!longest.limit || !(share_of_run >= least_share_of_run))
