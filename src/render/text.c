@@ -68,17 +68,25 @@ static size_t line_width(const text_layout *layout, size_t cap)
     return width;
 }
 
+static void drop_column(text_layout *layout, size_t place)
+{
+    layout->count--;
+    memmove(&layout->items[place], &layout->items[place + 1], (layout->count - place) * sizeof *layout->items);
+}
+
 /* One step towards a narrower table; false when there is none left. */
 static bool give_way(text_layout *layout)
 {
-    size_t text_columns = 0, last_number = 0;
+    size_t text_columns = 0, last_number = 0, last_detail = 0; /* a detail is plain text after the first text */
     for (size_t i = 0; i < layout->count; i++) {
-        text_columns += !ipro_column_is_numeric(layout->items[i].type);
-        last_number = ipro_column_is_numeric(layout->items[i].type) ? i : last_number;
+        if (ipro_column_is_numeric(layout->items[i].type))
+            last_number = i;
+        else if (text_columns++ > 0 && layout->items[i].type == IPRO_COLUMN_TEXT)
+            last_detail = i;
     }
     bool has_many_numbers = layout->count - text_columns > FEW_NUMBERS;
-    if (text_columns > (has_many_numbers ? 1 : 2) && layout->items[layout->count - 1].type == IPRO_COLUMN_TEXT) {
-        layout->count--;
+    if (text_columns > (has_many_numbers ? 1 : 2) && last_detail == layout->count - 1) {
+        drop_column(layout, last_detail);
         return true;
     }
     for (size_t i = 0; i < layout->count; i++) {
@@ -87,15 +95,12 @@ static bool give_way(text_layout *layout)
             return true;
         }
     }
-    if (text_columns > 1 && layout->items[layout->count - 1].type == IPRO_COLUMN_TEXT) {
-        layout->count--;
+    if (last_detail > 0) {
+        drop_column(layout, last_detail);
         return true;
     }
-    if (has_many_numbers) {
-        layout->count--;
-        memmove(&layout->items[last_number], &layout->items[last_number + 1],
-                (layout->count - last_number) * sizeof *layout->items);
-    }
+    if (has_many_numbers)
+        drop_column(layout, last_number);
     return has_many_numbers;
 }
 

@@ -210,6 +210,8 @@ def awkward(profile, ipro):
     with contextlib.closing(sqlite3.connect(ipro.folder / "odd.ipro")) as database, database:
         database.executemany("UPDATE functions SET name = ?2 WHERE name = ?1", AWKWARD_NAMES.items())
         database.execute("UPDATE functions SET name = CAST(x'6261ff64' AS TEXT) WHERE name = 'recurse'")
+        for table in ("modules", "files", "locations"):
+            database.execute(f"UPDATE {table} SET name = name || '-with-an-ending-that-fills-any-column'")
     return Profile(ipro, "odd.ipro")
 
 
