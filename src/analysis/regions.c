@@ -131,8 +131,8 @@ static void describe_for_caliper(struct ipro_cell *cells, const struct ipro_regi
     cells[2] = ipro_number(row->figures.total);
     cells[3] = ipro_number(100 * row->figures.self / whole);
     cells[4] = ipro_number(100 * row->figures.total / whole);
-    cells[5] = ipro_number(
-        row->figures.visits > 0 || row->figures.continued > 0 || row->figures.total == 0 ? row->figures.visits : NAN);
+    double calls = row->figures.visits + row->figures.iterations; /* Caliper counts each iteration as a call */
+    cells[5] = ipro_number(calls > 0 || row->figures.continued > 0 || row->figures.total == 0 ? calls : NAN);
 }
 
 void ipro_view_runtime_report(struct ipro_table *table, const struct ipro_selection *selection,

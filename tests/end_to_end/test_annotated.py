@@ -34,6 +34,9 @@ IN_CPP = {
     "run/write/7/true": 1,
     "run/write/never ended": 1,
 }
+# Caliper's table counts a loop's iterations among its calls.
+CALLS_IN_C = IN_C | {"main/steps": 6}
+CALLS_IN_CPP = IN_CPP | {"run/steps": 5}
 PROGRAMS = [("caliper_user.c", IN_C | {"stopped": 1}), ("caliper_user.cpp", IN_CPP)]
 
 
@@ -71,12 +74,13 @@ def test_a_caliper_program_builds_against_ipro(ipro, annotated, source, counts):
 def test_a_program_linked_with_caliper_itself(ipro, build, source, counts):
     library = next(Path(os.environ["CALIPER_DIR"]).glob("lib*/libcaliper.so"))
     program = build(source, f"-I{library.parents[1]}/include", str(library), f"-Wl,-rpath,{library.parent}")
-    profile = ipro.run(program, "runtime-report(output=stdout)")
+    profile = ipro.run(program, "runtime-report(output=stdout,region.count)")
     assert (profile.counts(), profile.notes()) == (counts, [])
     assert [row["iterations"] for row in profile.rows("regions") if row["iterations"]] in ([5], [4])
     assert profile.meta().get("hash", "absent") == ("12345678901234567890" if source.endswith("pp") else "absent")
     assert profile.meta()["solver"] == "jacobi"
-    assert "Time (E)" in profile.process.stdout
+    loop_calls = re.search(r"(?m)^  steps .* (\d+) *$", profile.process.stdout)[1]
+    assert [row["count"] for row in profile.rows("runtime-report") if row["path"][-1] == "steps"] == [int(loop_calls)]
 
 
 @pytest.mark.parametrize("as_plugin", [False, True])
@@ -93,12 +97,12 @@ def test_calls_to_a_libcaliper_are_recorded_once_and_passed_on(ipro, build, as_p
 
 def test_runtime_report_from_the_environment(ipro, annotated):
     process = ipro.bare(annotated(), env={"CALI_CONFIG": "runtime-report"})
-    assert (process.stdout, counts_in(process.stderr)) == ("in read\n", IN_C | {"stopped": 1})
+    assert (process.stdout, counts_in(process.stderr)) == ("in read\n", CALLS_IN_C | {"stopped": 1})
 
 
 def test_a_config_manager_records_from_start_to_stop_inside_what_was_open(ipro, annotated):
-    assert counts_in(ipro.bare(annotated(), "runtime-report").stderr) == IN_C
-    assert counts_in(ipro.bare(annotated("caliper_user.cpp"), "runtime-report").stdout) == IN_CPP
+    assert counts_in(ipro.bare(annotated(), "runtime-report").stderr) == CALLS_IN_C
+    assert counts_in(ipro.bare(annotated("caliper_user.cpp"), "runtime-report").stdout) == CALLS_IN_CPP
     assert not list(ipro.spools.iterdir())
 
 
@@ -121,7 +125,7 @@ def test_a_config_manager_refuses_what_nobody_knows(ipro, annotated):
 )
 def test_calipers_filters(ipro, annotated, option, names):
     counts = counts_in(ipro.bare(annotated(), f"runtime-report({option})").stderr)
-    assert counts == {path: count for path, count in IN_C.items() if path.split("/")[-1] in names}
+    assert counts == {path: count for path, count in CALLS_IN_C.items() if path.split("/")[-1] in names}
 
 
 def test_a_report_is_appended_to_its_file(ipro, annotated):
